@@ -26,7 +26,6 @@ address1=10.0.2.15/24
 [ipv6]
 method=disabled
 END
-  install /run/build/dpkg-query.sh /usr/bin/dpkg-query
   restorecon -R /etc/NetworkManager /etc/cloud /etc/ssh
   grub=/boot/grub2 initrd=/boot/initramfs-$(uname -r).img
 fi

@@ -125,7 +125,7 @@ build {
   }
 
   provisioner "file" {
-    sources     = ["${path.root}/../../images/bootstrap/overlay", "${path.root}/dpkg-query.sh"]
+    sources     = ["${path.root}/../../images/bootstrap/overlay"]
     destination = "/run/build/"
   }
 

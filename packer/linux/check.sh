@@ -4,7 +4,15 @@ set -eu
 read -ra packages <<<"$PACKAGES"
 read -ra modules <<<"$MODULES"
 
-dpkg-query --status "${packages[@]}" >/dev/null
+mkdir -p /var/lib/cryptbench
+if [[ -e /etc/debian_version ]]; then
+  dpkg-query --status "${packages[@]}" >/dev/null
+  dpkg-query --show
+else
+  rpm --query --whatprovides "${packages[@]}" >&2
+  rpm --query --all --queryformat '%{NAME}\t%{EVR}\n'
+fi >/var/lib/cryptbench/packages.txt
+
 modprobe --all "${modules[@]}"
 while read -r check; do
   if ! output=$(bash -c "$check" 2>&1 </dev/null); then
@@ -12,6 +20,3 @@ while read -r check; do
     exit 1
   fi
 done </tmp/checks
-
-mkdir -p /var/lib/cryptbench
-dpkg-query --show >/var/lib/cryptbench/packages.txt
