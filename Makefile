@@ -1,5 +1,6 @@
 EXPERIMENT ?= quick
 RESULTS ?= results/latest
+SCALE ?= reduced
 PYTHON ?= python3
 
 BIN := .venv/bin
@@ -9,7 +10,7 @@ INSTALLED_DEV := .venv/installed-dev
 # Through the environment, a path stays text whatever it holds.
 override EXPERIMENT := $(value EXPERIMENT)
 override RESULTS := $(value RESULTS)
-export EXPERIMENT RESULTS
+export EXPERIMENT RESULTS SCALE
 
 .PHONY: help lab run report down clean docs lint test-fast test test-full
 .NOTPARALLEL:
@@ -17,12 +18,13 @@ export EXPERIMENT RESULTS
 help: ## Show this list
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-10s %s\n", $$1, $$2 }' Makefile
 	@echo "EXPERIMENT= takes a shipped name or a path (default quick). RESULTS= takes a folder."
+	@echo "SCALE=full runs a study at its own sizes."
 
 lab: $(INSTALLED) ## Install what is missing, build the image and start the machines
-	@$(BIN)/cryptbench up "$$EXPERIMENT"
+	@$(BIN)/cryptbench up "$$EXPERIMENT" --scale "$$SCALE"
 
 run: $(INSTALLED) ## Run the experiment and write its results folder
-	@$(BIN)/cryptbench run "$$EXPERIMENT"
+	@$(BIN)/cryptbench run "$$EXPERIMENT" --scale "$$SCALE"
 
 report: $(INSTALLED) ## Rewrite the summary and the report of the latest run
 	@$(BIN)/cryptbench report "$$RESULTS"

@@ -14,8 +14,8 @@ variable "public_key" {
 }
 
 variable "libvirt" {
-  type        = object({ uri = string, session = string })
-  description = "The connection, and the short private folder of a qemu:///session daemon."
+  type        = object({ uri = string, session = string, ssh = optional(list(string), []) })
+  description = "The connection, and the short private folder of a qemu:///session daemon. For another host, also the ssh command that reaches it; paths are then that host's."
 }
 
 variable "machines" {

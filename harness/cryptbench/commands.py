@@ -5,6 +5,7 @@ import shlex
 import shutil
 import subprocess
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
 from cryptbench import paths
@@ -37,14 +38,20 @@ def attempt(
     arguments: Arguments,
     *,
     env: Mapping[str, str] | None = None,
-    stdin: bytes = b"",
+    stdin: bytes | Path = b"",
     timeout: float | None = None,
 ) -> subprocess.CompletedProcess[str]:
     """Run a program to its end. One that is missing or too slow gets a shell's exit status."""
     try:
-        done = subprocess.run(
-            arguments, env=environment(env), input=stdin, capture_output=True, timeout=timeout
-        )
+        with stdin.open("rb") if isinstance(stdin, Path) else nullcontext() as file:
+            done = subprocess.run(
+                arguments,
+                env=environment(env),
+                stdin=file,
+                input=stdin if isinstance(stdin, bytes) else None,
+                capture_output=True,
+                timeout=timeout,
+            )
     except FileNotFoundError:
         advice = "is not installed. `cryptbench doctor` says how to get it."
         return subprocess.CompletedProcess(arguments, 127, "", f"{arguments[0]} {advice}")
@@ -58,7 +65,7 @@ def run(
     arguments: Arguments,
     *,
     env: Mapping[str, str] | None = None,
-    stdin: bytes = b"",
+    stdin: bytes | Path = b"",
     timeout: float | None = None,
 ) -> str:
     """A program's output. Its failure becomes an error that shows what it said last."""

@@ -12,7 +12,8 @@ _INTRODUCTION = """\
 # Reference
 
 Every key of an [experiment](experiments.md). `make docs` writes this page from the source.
-Under `machine`, `schemes` and `workloads`, each option except `clock` also takes a list of levels.
+Under `machine`, `schemes` and `workloads`, each option also takes a list of levels, except a machine's
+`clock`, `name` and `optional`.
 Nothing has run on [Windows](windows.md), which is why it is marked as only checked offline.\
 """
 
@@ -22,7 +23,12 @@ def page() -> str:
     blocks = [
         _INTRODUCTION,
         *("## Run", _options(keys.RUN), "### `rounds`", _options(keys.ROUNDS)),
-        *("## Machine", _options((keys.CLOCK, *keys.MACHINE)), "### `disk`", _options(keys.DISK)),
+        *(
+            "## Machine",
+            _options((*keys.MACHINE_SETTINGS, *keys.MACHINE)),
+            "### `disk`",
+            _options(keys.DISK),
+        ),
         *("### Media", "These are [models](machines.md#media), not measured devices.", _media()),
         *_components("Schemes", registry, registry.schemes),
         *_components("Workloads", registry, registry.workloads, keys.TRACE),

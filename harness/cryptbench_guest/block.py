@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from contextlib import contextmanager
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, Iterator
 
-from cryptbench_guest import devices, mounts
+from cryptbench_guest import devices, mounts, shell
 from cryptbench_guest.backing import BACKINGS
 from cryptbench_guest.filesystems import FILE_SYSTEMS, NONE, FileSystem
 from cryptbench_guest.options import MIB, Option, Options, choice, size, text
@@ -110,6 +111,17 @@ class BlockScheme(Scheme):
             devices.drop_cache(self.device)
         self.backing.drop_cache()
         self._mount()
+
+    @contextmanager
+    def without_key(self) -> Iterator[Path | None]:
+        assert self.filesystem
+        self.directory.mkdir(parents=True, exist_ok=True)
+        command = ("mount", "-r", "-t", self.filesystem.type, self.backing.attach(), self.directory)
+        is_mounted = shell.attempt(command).returncode == 0
+        yield self.directory
+        if is_mounted:
+            self._unmount()
+        self.backing.detach()
 
     def expected(self) -> Settings:
         wanted: Settings = {"backing": self.options["backing"]}

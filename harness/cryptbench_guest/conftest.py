@@ -89,7 +89,7 @@ def volume(
         scheme.open()
         record["settings"] = scheme.verify()
         yield scheme
-        if record["status"] == "ok":
+        if record["status"] == "ok" and not task.exposure:
             scheme.close()
     finally:
         time_limit.stop()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from cryptbench_guest import proof, trace, trial
+from cryptbench_guest import exposure, proof, trace, trial
 from cryptbench_guest.job import Job, Task
 from cryptbench_guest.scheme import Scheme
 from cryptbench_guest.workload import Workload
@@ -15,6 +15,8 @@ def test_trial(
 ) -> None:
     if workload is None:
         record.update(proof.prove(volume))
+        if task.exposure:
+            record.update(exposure.measure(volume))
         return
     if task.kind == "trace":
         record.update(trace.measure(volume, workload))

@@ -82,6 +82,11 @@ class Scheme(Component):
         self.close()
         self.open()
 
+    @contextmanager
+    def without_key(self) -> Iterator[Path | None]:
+        """What a thief could mount of the closed volume. None if the scheme cannot say."""
+        yield None
+
     def expected(self) -> Settings:
         """What `describe` must report, given the options."""
         return {}

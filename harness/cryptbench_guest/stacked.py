@@ -93,6 +93,11 @@ class StackedScheme(Scheme):
         mounts.sync(self.directory)
         self.lower.flush()
 
+    @contextmanager
+    def without_key(self) -> Iterator[Path | None]:
+        with self.lower.without_key() as view:
+            yield view
+
     def hides_names(self) -> bool:
         """Whether a new file's name is absent from the store. Tried once, as it writes."""
         if self._hides_names is None:

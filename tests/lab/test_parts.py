@@ -26,9 +26,9 @@ def test_a_second_command_is_refused_and_told_of_the_first(monkeypatch):
 
 def test_the_serial_log_ends_without_terminal_codes(tmp_path):
     log = tmp_path / "serial.log"
-    log.write_text("early\n" + "line\n" * 50 + "\x1b[0;31mKernel panic\x1b[0m\r\n")
-    assert serial_log.ending(log).endswith("line\n    Kernel panic")
-    assert "early" not in serial_log.ending(log)
+    text = "early\n" + "line\n" * 50 + "\x1b[0;31mKernel panic\x1b[0m\r\n"
+    assert serial_log.ending(log, text).endswith("line\n    Kernel panic")
+    assert "early" not in serial_log.ending(log, text)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """The runner's decisions, with a stand-in for the machines. tests/vm runs the real ones."""
 
 import random
+import time
 from collections import Counter
 from types import SimpleNamespace
 
@@ -15,12 +16,13 @@ from tests import factories
 class FakeLab:
     clock = "kvm"
 
-    def __init__(self, plan):
+    def __init__(self, plan, host):
         self.plan, self.events = plan, []
+        self.site = SimpleNamespace(host=host, read=lambda file: "0.5", require_answer=str)
         self.specs = {machine.label: SimpleNamespace(guest=None) for machine in plan.machines}
 
     def activate(self, label):
-        return label
+        return self.site.host
 
     def switch_off(self):
         self.events.append("switch off")
@@ -37,21 +39,22 @@ def steady(task, noise=0.0):
 @pytest.fixture
 def run(planned, tmp_path, monkeypatch):
     def run(text, outcome=steady):
-        lab, tasks = FakeLab(planned(f"{text}\nseed: 1")), []
+        plan, tasks = planned(f"{text}\nseed: 1"), []
+        lab, *others = [FakeLab(plan, host) for host in plan.experiment.hosts or [None]]
         folder = runner.ResultsFolder(tmp_path / "results")
         if not folder.path.exists():
             factories.results_folder(folder.path, [], design=schedule.design(lab.plan, lab.clock))
 
-        def guest(machine, job, on_start):
+        def guest(host, job, on_start):
             for task in job.tasks:
                 tasks.append(task)
-                result = outcome(task)
+                result = outcome(task, host.name) if host else outcome(task)
                 yield session.Ending(task.id, result, {}, 1, result.status == "timeout")
                 if result.status == "timeout":
                     return
 
         monkeypatch.setattr(session, "run", guest)
-        runner.Runner(lab, folder).run()
+        runner.Runner([lab, *others], folder).run()
         trials = folder.trials()
         rounds = max(trial.round for trial in trials)
         notes = folder.manifest().notes
@@ -148,3 +151,57 @@ def test_resuming_loses_and_repeats_nothing(run):
     done = run("rounds: 3")
     assert len({trial.id for trial in done.trials}) == len(done.trials) == 9
     assert all(task.id.startswith(("round2", "round3")) for task in done.tasks)
+
+
+def rounds_by_host(trials):
+    return Counter((trial.round, trial.host) for trial in trials if trial.kind == "measure")
+
+
+def unhurried(task, host):
+    time.sleep(0.01)
+    return steady(task)
+
+
+def test_hosts_share_the_rounds_and_each_has_its_own_proofs(run):
+    done = run("hosts: [a, b]\nrounds: 6", unhurried)
+    rounds = rounds_by_host(done.trials)
+    assert sorted(number for number, _ in rounds) == [1, 2, 3, 4, 5, 6]
+    assert ({host for _, host in rounds}, set(rounds.values())) == ({"a", "b"}, {2})
+    assert Counter(t.host for t in done.trials if t.kind == "proof") == {"a": 2, "b": 2}
+
+
+def test_the_round_of_a_lost_host_is_run_again_whole_by_another(run):
+    measured = Counter()
+
+    def b_drops_out(task, host):
+        measured[host] += task.kind == "measure"
+        if measured["b"] == 2 and host == "b":
+            raise CryptbenchError("no route")
+        return unhurried(task, host)
+
+    done = run("hosts: [a, b]\nrounds: 6", b_drops_out)
+    assert sorted(rounds_by_host(done.trials).values()) == [1, 2, 2, 2, 2, 2, 2]
+    assert done.notes == ["The host b dropped out, and the others took its rounds."]
+
+
+def test_the_loss_of_every_host_ends_the_run(run):
+    def unreachable(task, host):
+        raise CryptbenchError("no route")
+
+    with pytest.raises(CryptbenchError, match="no route"):
+        run("hosts: [a, b]", unreachable)
+
+
+def test_an_interrupted_round_goes_on_at_the_same_host(run):
+    def interrupted(task, host):
+        if task.id.startswith("round3") and seen.setdefault("first", task.id) != task.id:
+            raise KeyboardInterrupt
+        return unhurried(task, host)
+
+    seen = {}
+    with pytest.raises(KeyboardInterrupt):
+        run("hosts: [a, b]\nrounds: 4", interrupted)
+    time.sleep(0.1)
+    assert (
+        list(rounds_by_host(run("hosts: [a, b]\nrounds: 4", unhurried).trials).values()) == [2] * 4
+    )

@@ -41,6 +41,9 @@ class FakeMachine:
     def state(self):
         return "running" if self.boot_ids else "shut off"
 
+    def console(self):
+        return (self.folder / "serial.log").read_text()
+
     def serial_log_ending(self):
         return "the console's end"
 

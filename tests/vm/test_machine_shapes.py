@@ -5,7 +5,8 @@ import json
 import pytest
 
 from cryptbench import commands, images, paths
-from cryptbench.lab import image_build, lab, lock, machine, terraform, tools
+from cryptbench.lab import image_build, lab, labs, lock, machine, teardown, terraform, tools
+from cryptbench.lab.site import HERE
 from cryptbench.lab.ssh import SshTarget
 
 pytestmark = [pytest.mark.vm, pytest.mark.full]
@@ -26,14 +27,14 @@ def start(planned, monkeypatch):
 
     def start(image, bus):
         keys = f"image: {image}, memory: 4GiB, clock: emulated, disk: {{bus: {bus}, size: 128MiB}}"
-        lab.Lab(planned(f"machine: {{{keys}}}\nschemes: [plain]")).up()
-        [started] = machine.existing()
+        labs.up(labs.prepare(planned(f"machine: {{{keys}}}\nschemes: [plain]")))
+        [started] = machine.existing(HERE)
         started.wait_for_ssh(1800)
         return started
 
     with lock.exclusive():
         yield start
-        lab.down()
+        teardown.down()
 
 
 def secrets():
@@ -71,5 +72,5 @@ def test_a_guest_finds_its_firmware_tpm_and_seed(start, image, bus, tpm, firmwar
 
     # The disk, the firmware variables and the TPM's state go together.
     assert secrets() == kept
-    terraform.apply(terraform.variables() | {"machines": {}})
+    terraform.apply(HERE, terraform.variables(HERE) | {"machines": {}})
     assert (secrets(), started.folder.exists()) == (set(), False)

@@ -12,6 +12,7 @@ import pytest
 
 from cryptbench.lab import harness_copy
 from cryptbench.lab.lab import Lab
+from cryptbench.lab.site import HERE
 from cryptbench.lab.ssh import SshTarget
 from cryptbench.results.folder import ResultsFolder
 from cryptbench.run import conditions, licence
@@ -45,7 +46,7 @@ class WineTarget(SshTarget):
 
 
 class WineLab:
-    clock, warnings = "emulated", ()
+    clock, warnings, site = "emulated", (), HERE
     guest_facts = Lab.guest_facts
 
     def __init__(self, plan, target):
@@ -101,8 +102,8 @@ def measure(wine, tmp_path, monkeypatch):
         # Wine has as many processors as the host.
         monkeypatch.setitem(plan.machines[0].given, "vcpus", len(os.sched_getaffinity(0)))
         folder = ResultsFolder.create(tmp_path / "results")
-        folder.write_manifest(conditions.manifest(lab))
-        Runner(lab, folder).run_once()
+        folder.write_manifest(conditions.manifest([lab]))
+        Runner([lab], folder).run_once()
         return folder
 
     return measure

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from cryptbench.analysis.estimates import ALPHA, Estimate
 from cryptbench.analysis.pairing import compare
-from cryptbench.analysis.series import CPU_COSTS, Series, collect
+from cryptbench.analysis.series import CPU_COSTS, Series, collect, pooled
 from cryptbench.analysis.units import format_figure
 from cryptbench.claims import Claim, Labels, Pair
 from cryptbench.errors import suggest
@@ -55,7 +55,7 @@ class _Untestable(Exception):
 
 def judge(manifest: Manifest, trials: Sequence[Trial]) -> list[Judgement]:
     cells: dict[Labels, list[Series]] = {}
-    for series in collect(trials).values() if manifest.claims else ():
+    for series in collect(pooled(trials)).values() if manifest.claims else ():
         cells.setdefault(series.key.place.cell, []).append(series)
     return [_judge(claim, cells, manifest) for claim in manifest.claims]
 

@@ -11,6 +11,7 @@ from cryptbench.clocks import Clock
 from cryptbench.results.records import Cell, Metric, Status, Trial
 
 CPU_COSTS = ("cpu_per_gib", "cpu_time")  # in order of preference
+ALL_HOSTS = "all hosts"
 
 _UNKNOWN_METRIC = Metric(name="", unit="", amount=None, higher_is_better=True)
 
@@ -103,6 +104,22 @@ def collect(trials: Sequence[Trial]) -> dict[SeriesKey, Series]:
             unproven.get(_volume(by_place[place][0])),
         )
     }
+
+
+def pooled(trials: Sequence[Trial]) -> Sequence[Trial]:
+    """Several hosts' trials as one host's. Their ratios within a round are valid; values are not.
+
+    Of a round that one host began and another ran again, only the fuller one is kept.
+    """
+    if len({trial.host for trial in trials}) < 2:
+        return trials
+    sizes = Counter((trial.round, trial.host) for trial in trials if trial.kind == "measure")
+    host_of = {round: host for (round, host), _ in reversed(sizes.most_common())}
+    return [
+        trial.model_copy(update={"host": ALL_HOSTS})
+        for trial in trials
+        if trial.kind != "measure" or trial.host == host_of[trial.round]
+    ]
 
 
 def _volume(trial: Trial) -> tuple[str, str, str]:

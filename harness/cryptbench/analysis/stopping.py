@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from cryptbench.analysis.estimates import critical_t, variance
 from cryptbench.analysis.pairing import first_stage, paired_replicates
-from cryptbench.analysis.series import collect
+from cryptbench.analysis.series import collect, pooled
 from cryptbench.results.manifest import Design
 from cryptbench.results.records import Trial
 
@@ -29,7 +29,8 @@ def rounds_needed(trials: Sequence[Trial], design: Design) -> int:
 
 
 def _first_stages(trials: Sequence[Trial], design: Design) -> Iterator[list[float]]:
-    run = collect([t for t in trials if t.kind != "measure" or t.round <= (design.min_rounds or 1)])
+    first = [t for t in trials if t.kind != "measure" or t.round <= (design.min_rounds or 1)]
+    run = collect(pooled(first))
     for series in run.values():
         baseline = run.get(key) if (key := series.baseline_key) else None
         if not (series.leading and baseline and series.positive and baseline.positive):

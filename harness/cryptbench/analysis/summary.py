@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import NamedTuple
 
 from cryptbench.analysis import estimates
 from cryptbench.analysis.estimates import Estimate, Verdict
 from cryptbench.analysis.pairing import compare, own_logs, paired_replicates
-from cryptbench.analysis.series import LeftOut, Series, SeriesKey, collect
+from cryptbench.analysis.series import ALL_HOSTS, LeftOut, Series, SeriesKey, collect, pooled
 from cryptbench.analysis.units import display_unit, display_value
 from cryptbench.clocks import CIPHER_OPTIONS, Clock
 from cryptbench.results.manifest import Design
@@ -24,7 +24,7 @@ class Row:
     metric: str  # empty when no trial of the workload gave any
     unit: str
     n: int
-    value: float | None  # None unless the status is "ok"
+    value: float | None  # None unless the status is "ok", and for several hosts together
     ratio: float | None  # 1 for a baseline
     ratio_low: float | None
     ratio_high: float | None
@@ -60,6 +60,15 @@ class _Comparison(NamedTuple):
 
 def summarise(trials: Sequence[Trial], design: Design) -> list[Row]:
     """Rows by clock, host, machine, workload, scheme and metric; baselines and headlines first."""
+    rows = _rows(trials, design)
+    if (together := pooled(trials)) is not trials:
+        rows += [
+            replace(row, value=None, samples=(), outliers=()) for row in _rows(together, design)
+        ]
+    return rows
+
+
+def _rows(trials: Sequence[Trial], design: Design) -> list[Row]:
     run = collect(trials)
     comparisons = {}
     baseline_labels = {}
@@ -95,6 +104,8 @@ def _compare(series: Series, baseline: Series | None, design: Design) -> _Compar
 
     estimate, remark = compare(series, baseline, design), ""
     if not (pairs := paired_replicates(series, baseline, design)):
+        if series.key.place.host == ALL_HOSTS:
+            return _Comparison(remark="no round has both, and hosts differ")
         remark = "not paired by round"
     elif len(pairs) < len(own_logs(series, design)):
         remark = "samples that have no baseline in their round enter no ratio"

@@ -10,7 +10,7 @@ from rich.text import Text
 
 from cryptbench.analysis.estimates import Verdict
 from cryptbench.analysis.judging import Judgement
-from cryptbench.analysis.series import LeftOut
+from cryptbench.analysis.series import ALL_HOSTS, LeftOut
 from cryptbench.analysis.summary import Row
 from cryptbench.analysis.units import format_figure
 from cryptbench.clocks import MEANING
@@ -103,12 +103,13 @@ def _table(rows: Sequence[Row]) -> Table:
 
 def _cells(row: Row) -> tuple[str | Text, ...]:
     label = f"  {printable(row.scheme)}"
-    if row.value is None:
+    if not row.n:
         return label, "0", "", "", "", Text(row.status, "yellow")
     ratio, interval, verdict = ratio_cells(row.ratio, row.ratio_low, row.ratio_high, row.verdict)
     if row.is_baseline:
         verdict = Text("baseline", "dim")
-    return label, str(row.n), format_figure(row.value), ratio, interval, verdict
+    value = "" if row.value is None else format_figure(row.value)
+    return label, str(row.n), value, ratio, interval, verdict
 
 
 def _print_remarks(rows: Sequence[Row]) -> None:
@@ -116,7 +117,7 @@ def _print_remarks(rows: Sequence[Row]) -> None:
     several_machines = len({row.machine for row in rows}) > 1
     struck: dict[str, list[str]] = defaultdict(list)
     for row in rows:
-        if not row.leading:
+        if not row.leading or row.host == ALL_HOSTS:
             continue
         labels = row.cell if several_machines else row.cell[1:]
         name = " / ".join(label for label in labels if label)

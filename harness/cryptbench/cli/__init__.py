@@ -31,6 +31,7 @@ app.command("import")(results.import_)
 app.command()(running.selftest)
 app.command()(lab.status)
 app.command(cls=lab.SshCommand)(lab.ssh)
+app.command()(lab.reset)
 app.command()(lab.down)
 
 

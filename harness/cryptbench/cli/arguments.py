@@ -1,5 +1,6 @@
 """Arguments that several commands take."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,6 +9,13 @@ import typer
 if TYPE_CHECKING:
     from cryptbench.experiment.plan import Plan
 
+
+class Scale(StrEnum):
+    REDUCED = "reduced"
+    FULL = "full"
+
+
+ScaleOption = Annotated[Scale, typer.Option(help="`full` takes a study's own sizes.")]
 ExperimentName = Annotated[str, typer.Argument(help="A shipped experiment's name, or a file.")]
 ImageName = Annotated[str, typer.Argument(help="See `cryptbench list images`.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -17,7 +25,7 @@ Output = Annotated[
 ]
 
 
-def plan_of(experiment: str) -> "Plan":
+def plan_of(experiment: str, scale: Scale) -> "Plan":
     from cryptbench.experiment import load, plan
 
-    return plan.make(load.load(load.locate(experiment)))
+    return plan.make(load.load(load.locate(experiment), scale))

@@ -9,8 +9,8 @@ from cryptbench.errors import CryptbenchError
 
 def doctor() -> None:
     """Show what the host has and lacks, and the command that fixes it."""
-    from cryptbench import paths
     from cryptbench.lab import capacity, host, kvm, passthrough, system_packages, tools
+    from cryptbench.lab.site import HERE
 
     needed = {
         requirement.purpose: requirement.found() for requirement in system_packages.REQUIREMENTS
@@ -28,12 +28,11 @@ def doctor() -> None:
     }
     no_access = "no access to /dev/kvm, so runs use the counted clock. If it exists: "
     no_access += "sudo usermod -aG kvm $USER, and log in again"
-    state = kvm_states[kvm.known()] if kvm.accessible() else no_access
-    rows.append(["ok" if kvm.known() else "note", "KVM", state])
-    room = f"{len(host.cpus())} CPUs, {capacity.gib(host.available_memory())} of free memory"
-    rows.append(
-        ["note", "room", f"{room}, {capacity.gib(capacity.free_disk(paths.state()))} of disk"]
-    )
+    state = kvm_states[kvm.known(HERE)] if kvm.accessible(HERE) else no_access
+    rows.append(["ok" if kvm.known(HERE) else "note", "KVM", state])
+    memory, disk = host.available_memory(HERE), host.free_disk(HERE, HERE.home)
+    room = f"{capacity.gib(memory)} of free memory, {capacity.gib(disk)} of disk"
+    rows.append(["note", "room", f"{len(host.cpus(HERE))} CPUs, {room}"])
     rows += [["note", what, advice] for what, advice in passthrough.advice().items()]
     print_table(["", "what", "found"], rows)
 

@@ -7,43 +7,59 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from cryptbench.cli.arguments import ExperimentName, plan_of
+from cryptbench.cli.arguments import ExperimentName, Scale, ScaleOption, plan_of
 from cryptbench.cli.tables import print_table
-from cryptbench.console import out
+from cryptbench.console import out, warn
 from cryptbench.errors import CryptbenchError, InputError, suggest
 
 if TYPE_CHECKING:
     from cryptbench.lab.machine import Machine
 
+MachineName = Annotated[str, typer.Argument(help="Its number or label in `status`.")]
 
-def up(experiment: ExperimentName = "quick") -> None:
+
+def up(experiment: ExperimentName = "quick", scale: ScaleOption = Scale.REDUCED) -> None:
     """Install what is missing, build the images and start an experiment's machines."""
-    planned = plan_of(experiment)
-    from cryptbench.lab import lock
-    from cryptbench.lab.lab import Lab
+    planned = plan_of(experiment, scale)
+    from cryptbench.lab import labs, lock
 
     with lock.exclusive():
-        Lab(planned).up()
+        labs.up(labs.prepare(planned))
     status()
 
 
 def status() -> None:
     """Show the lab's machines."""
     from cryptbench import paths
-    from cryptbench.lab import machine
 
-    machines = machine.existing()
+    machines = _machines()
     if not machines:
         out.print("The lab is down. `cryptbench up` starts it.")
         return
     print_table(
         ["#", "machine", "state", "clock", "SSH"],
         [
-            [str(number), each.label, each.state, each.clock, f"127.0.0.1:{each.port}"]
+            [str(number), _title(each), each.state, each.clock, f"127.0.0.1:{each.port}"]
             for number, each in enumerate(machines, start=1)
         ],
     )
     out.print(f"Disks and logs: {paths.state()}", soft_wrap=True)
+    for site in dict.fromkeys(each.site for each in machines if each.site.host):
+        out.print(f"On {site.title}: {site.home}", soft_wrap=True)
+
+
+def reset(machine: MachineName = "") -> None:
+    """Return a machine to how it was after its first boot."""
+    from cryptbench.lab import lock
+
+    with lock.exclusive():
+        chosen = _choose(machine)
+        if chosen.state == "missing" or not chosen.has_checkpoint:
+            raise CryptbenchError(
+                f"{chosen.label} has no saved state. `cryptbench down` and `up` make it afresh."
+            )
+        chosen.restore_checkpoint()
+    out.print(f"{_title(chosen)} is as it was after its first boot.")
 
 
 class SshCommand(TyperCommand):
@@ -54,7 +70,7 @@ class SshCommand(TyperCommand):
 
 
 def ssh(
-    machine: Annotated[str, typer.Argument(help="Its number or label in `status`.")] = "",
+    machine: MachineName = "",
     command: Annotated[list[str] | None, typer.Argument(help="After --, a command.")] = None,
 ) -> None:
     """Open a root shell in a machine, or run a command there."""
@@ -74,25 +90,41 @@ def ssh(
 
 def down() -> None:
     """Remove the lab's machines and disks. Images and results stay."""
-    from cryptbench.lab import lab, lock
+    from cryptbench.lab import lock, teardown
 
     with lock.exclusive():
-        count = lab.down()
+        count = teardown.down()
     out.print(f"The lab is down: removed {count} machine{'' if count == 1 else 's'}.")
 
 
-def _choose(wanted: str) -> "Machine":
-    from cryptbench.lab.machine import existing
+def _machines() -> list["Machine"]:
+    from cryptbench.lab import machine, site
 
-    machines = existing()
+    found = []
+    for each in site.known():
+        try:
+            each.require_answer()
+        except CryptbenchError as error:
+            warn(str(error))
+        else:
+            found += machine.existing(each)
+    return found
+
+
+def _title(machine: "Machine") -> str:
+    return f"{machine.label} on {machine.site.host.name}" if machine.site.host else machine.label
+
+
+def _choose(wanted: str) -> "Machine":
+    machines = _machines()
     if not machines:
         raise CryptbenchError("The lab is down. `cryptbench up` starts it.")
     for number, each in enumerate(machines, start=1):
-        if wanted in (str(number), each.label, each.name) or (not wanted and len(machines) == 1):
+        if wanted in (str(number), _title(each), each.name) or (not wanted and len(machines) == 1):
             return each
     if not wanted:
         raise InputError(
             f"The lab has {len(machines)} machines. Name one from `cryptbench status`."
         )
-    advice = suggest(wanted, (each.label for each in machines))
+    advice = suggest(wanted, map(_title, machines))
     raise InputError(f"Unknown machine '{wanted}'. {advice} A command goes after `--`.")

@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from typing import TYPE_CHECKING, Any
 
-from cryptbench.cli.arguments import AsJson, ExperimentName, plan_of
+from cryptbench.cli.arguments import AsJson, ExperimentName, Scale, ScaleOption, plan_of
 from cryptbench.cli.tables import print_table
 from cryptbench.clocks import MEANING
 from cryptbench.console import warn
@@ -13,9 +13,13 @@ if TYPE_CHECKING:
     from cryptbench.experiment.plan import Plan
 
 
-def plan(experiment: ExperimentName = "quick", as_json: AsJson = False) -> None:
+def plan(
+    experiment: ExperimentName = "quick",
+    as_json: AsJson = False,
+    scale: ScaleOption = Scale.REDUCED,
+) -> None:
     """Check an experiment and show what it would run. It starts no VM."""
-    facts = _facts(plan_of(experiment))
+    facts = _facts(plan_of(experiment, scale))
     for warning in facts["warnings"]:
         warn(warning)
     if as_json:
@@ -26,19 +30,27 @@ def plan(experiment: ExperimentName = "quick", as_json: AsJson = False) -> None:
 
 def _facts(planned: "Plan") -> dict[str, Any]:
     from cryptbench.experiment import estimate, machines
-    from cryptbench.lab import capacity, kvm, passthrough
+    from cryptbench.lab import capacity, kvm, labs, passthrough
+    from cryptbench.lab.site import HERE
 
+    planned, hosts = labs.without_unbuilt(planned), planned.experiment.hosts
     absent_disks = dict.fromkeys(map(str, passthrough.check_early(planned.machines)))
-    asked, kvm_works = planned.experiment.clock, kvm.known()
+    asked, kvm_works = planned.experiment.clock, None if hosts else kvm.known(HERE)
     choice = machines.choose_clock(asked, planned.machines, kvm_works is not False)
     untried = kvm_works is None and choice.clock == "kvm"
-    resident = min(capacity.check(planned), len(planned.machines))
+    planned = planned.without(lambda machine: machines.beyond(choice.clock, machine))
+    capacity.check_builds(planned)
+    # Other hosts are asked nothing before `up`.
+    room = len(planned.machines) if hosts else capacity.check(planned, HERE)
+    resident = min(room, len(planned.machines))
+    cautions = [] if hosts else capacity.warnings(planned.machines, HERE)
     rounds = planned.experiment.rounds
     return {
         "name": planned.experiment.name,
         "clock": choice.clock,
-        "clock_reason": "/dev/kvm opens; `up` tests whether it works" if untried else choice.reason,
+        "clock_reason": "`up` tests whether KVM works" if untried else choice.reason,
         "compared": planned.compared,
+        "hosts": [host.name for host in hosts],
         "machines": [machine.label for machine in planned.machines],
         "schemes": [scheme.label for scheme in planned.schemes],
         "workloads": [workload.label for workload in planned.workloads],
@@ -54,7 +66,7 @@ def _facts(planned: "Plan") -> dict[str, Any]:
             "min": estimate.seconds(planned, choice.clock, rounds.min),
             "max": estimate.seconds(planned, choice.clock, rounds.max),
         },
-        "warnings": [*planned.notes, *capacity.warnings(planned.machines), *absent_disks],
+        "warnings": [*planned.notes, *cautions, *absent_disks],
     }
 
 
@@ -65,8 +77,9 @@ def _print(facts: dict[str, Any]) -> None:
         return " to ".join(dict.fromkeys(str(max(1, round(end / unit))) for end in ends.values()))
 
     skips = Counter((c["scheme"], c["skip"]) for c in facts["cells"] if c["skip"])
+    axes = ("hosts", "machines", "schemes", "workloads")
     rows = [
-        *([axis, "\n".join(facts[axis])] for axis in ("machines", "schemes", "workloads")),
+        *([axis, "\n".join(facts[axis])] for axis in axes if facts[axis]),
         ["compared", facts["compared"]],
         ["cells", f"{len(facts['cells'])}, of which {skips.total()} are skipped"],
         *(["skip", f"{scheme} ({count}): {reason}"] for (scheme, reason), count in skips.items()),

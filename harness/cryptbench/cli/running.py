@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cryptbench.cli.arguments import ExperimentName, ImageName, Output, plan_of
+from cryptbench.cli.arguments import ExperimentName, ImageName, Output, Scale, ScaleOption, plan_of
 from cryptbench.cli.results import finish
 from cryptbench.console import out
 from cryptbench.errors import CryptbenchError
@@ -15,9 +15,11 @@ if TYPE_CHECKING:
     from cryptbench.results.folder import ResultsFolder
 
 
-def run(experiment: ExperimentName = "quick", output: Output = None) -> None:
+def run(
+    experiment: ExperimentName = "quick", output: Output = None, scale: ScaleOption = Scale.REDUCED
+) -> None:
     """Run an experiment, bringing up whatever is missing."""
-    planned = plan_of(experiment)
+    planned = plan_of(experiment, scale)
     from cryptbench.run.start import new_run
 
     folder = new_run(planned, output)

@@ -47,8 +47,8 @@ def _select(selector: Selector, cells: list[Cell]) -> list[Cell]:
 
 
 def _has(cell: Cell, key: str, level: str, place: str) -> bool:
-    if key in _AXES[1:]:
-        return cell[_AXES.index(key)].name == level.lower()
+    if key in _AXES:
+        return cell[_AXES.index(key)].name.lower() == level.lower()
     names = (key.removeprefix(f"{axis}.") for axis in _AXES)
     owners = [each for each in zip(_AXES, cell, names, strict=True) if each[2] in each[1].accepts]
     if len(owners) > 1:
@@ -64,7 +64,7 @@ def _has(cell: Cell, key: str, level: str, place: str) -> bool:
 
 def _keys(cell: Cell) -> set[str]:
     names = {(axis, name) for axis, v in zip(_AXES, cell, strict=True) for name in v.accepts}
-    return {*_AXES[1:], *(name for _, name in names), *map(".".join, names)}
+    return {*_AXES, *(name for _, name in names), *map(".".join, names)}
 
 
 def _most_alike(cell: Cell, rivals: Sequence[Cell], selector: Selector) -> Cell:

@@ -8,8 +8,8 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
-from cryptbench.experiment import keys, values
-from cryptbench.experiment.model import Entry
+from cryptbench.experiment import hosts, keys, values
+from cryptbench.experiment.model import UNNAMED, Entry
 from cryptbench.experiment.plan import Plan
 from cryptbench_guest.options import Option, Value
 
@@ -29,7 +29,7 @@ def write(plan: Plan, clock: str, file: Path) -> None:
         document["description"] = experiment.description
     if experiment.plugins:
         document["plugins"] = [writer.copy(plugin) for plugin in experiment.plugins]
-    machines = [_nested(writer.options(m) | {"clock": clock}) for m in experiment.machines]
+    machines = [_nested(_settings(m, clock) | writer.options(m)) for m in experiment.machines]
     document["machine"] = machines if len(machines) > 1 else machines[0]
     document["schemes"] = [{entry.name: writer.options(entry)} for entry in experiment.schemes]
     document["workloads"] = [{entry.name: workload(entry)} for entry in experiment.workloads]
@@ -45,7 +45,14 @@ def write(plan: Plan, clock: str, file: Path) -> None:
     document |= {key.name: writer.scalar(key, settings[key.name]) for key in keys.RUN}
     if experiment.claims:
         document["claims"] = [claim.written() for claim in experiment.claims]
+    if experiment.hosts:
+        document["hosts"] = [hosts.written(host) for host in experiment.hosts]
     YAML().dump(document, file)
+
+
+def _settings(machine: Entry, clock: str) -> dict[str, Any]:
+    named = {} if machine.name == UNNAMED else {"name": machine.name}
+    return named | {"clock": clock, "optional": machine.optional}
 
 
 class _Writer:

@@ -5,6 +5,12 @@ from cryptbench_guest import media
 from cryptbench_guest.options import GIB, MIB, Option, choice, count, duration, flag, size, text
 
 CLOCK = choice("clock", ["auto", "kvm", "counted", "emulated"], "One for the whole run.")
+# These take one value, and are no factor.
+MACHINE_SETTINGS = (
+    CLOCK,
+    text("name", "", "Starts its label, in place of the image. Claims can choose by it."),
+    flag("optional", False, "Skip it if its image is not built, or the clock cannot model it."),
+)
 
 MACHINE = (
     Option("image", "choice", "debian-13", "The golden image.", tuple(images.names())),
@@ -52,6 +58,8 @@ RUN = (
         minimum=0,
     ),
     duration("timeout", 600, "Of a trial, set-up included.", minimum=1),
+    choice("cells", ["all", "claimed"], "`claimed` runs only those that the claims need."),
+    flag("exposure", True, "Measure what each scheme leaves readable, and flip a bit under it."),
 )
 
 TRACE = flag("trace", False, "Also record a block trace, in a trial of its own.")

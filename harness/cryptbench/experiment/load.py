@@ -9,8 +9,8 @@ from pathlib import Path
 
 from cryptbench import paths
 from cryptbench.errors import InputError, suggest
-from cryptbench.experiment import claims, keys, platforms, source, values
-from cryptbench.experiment.model import Baseline, Entry, Experiment, Rounds
+from cryptbench.experiment import claims, hosts, keys, platforms, source, values
+from cryptbench.experiment.model import UNNAMED, Baseline, Entry, Experiment, Rounds
 from cryptbench.experiment.source import Node
 from cryptbench_guest.options import Option, Options, Value
 from cryptbench_guest.registry import Registry
@@ -37,10 +37,10 @@ def locate(name_or_path: str) -> Path:
     raise InputError(f"Unknown experiment '{name_or_path}'. {suggest(name_or_path, shipped())}")
 
 
-def load(file: Path) -> Experiment:
-    root = source.read(file)
+def load(file: Path, scale: str = source.SCALES[0]) -> Experiment:
+    root = source.read(file, scale)
     top = root.fields(
-        "An experiment", [*_SECTIONS, "rounds", "claims", *(key.name for key in keys.RUN)]
+        "An experiment", [*_SECTIONS, "rounds", "claims", "hosts", *(key.name for key in keys.RUN)]
     )
     for required in ("schemes", "workloads"):
         if required not in top:
@@ -57,6 +57,8 @@ def load(file: Path) -> Experiment:
     settings = _settings(keys.RUN, top)
     if settings["seed"] is None:
         settings["seed"] = secrets.randbelow(10**9)
+    if settings["cells"] == "claimed" and "claims" not in top:
+        raise top["cells"].error("There are no `claims:` to choose the cells by. Add some.")
     return Experiment(
         file=file,
         name=top["name"].text("name") if "name" in top else file.stem,
@@ -73,6 +75,7 @@ def load(file: Path) -> Experiment:
         baseline=_baseline(top["baseline"]) if "baseline" in top else None,
         rounds=_rounds(top.get("rounds")),
         claims=tuple(map(claims.read, _bounded(top["claims"]))) if "claims" in top else (),
+        hosts=hosts.read(_bounded(top["hosts"])) if "hosts" in top else (),
         **settings,
     )
 
@@ -149,13 +152,15 @@ def _machines(node: Node | None, root: Node) -> tuple[str, tuple[Entry, ...]]:
     accepts = {option.name: option for option in keys.MACHINE}
     accepts |= {f"disk.{option.name}": option for option in keys.DISK}
     if node is None:
-        return "auto", (Entry("machine", root.place, accepts, {}),)
+        return "auto", (Entry(UNNAMED, root.place, accepts, {}),)
     clocks: set[str] = set()
 
     def entries(machine: Node) -> Iterable[Entry]:
-        fields = machine.fields("machine", [*accepts, "clock", "disk", "sysctl"])
-        clocks.add(_settings([keys.CLOCK], fields)["clock"])
-        fields.pop("clock", None)
+        single = [key.name for key in keys.MACHINE_SETTINGS]
+        fields = machine.fields("machine", [*accepts, *single, "disk", "sysctl"])
+        settings = _settings(keys.MACHINE_SETTINGS, fields)
+        clocks.add(settings["clock"])
+        fields = {name: field for name, field in fields.items() if name not in single}
         sysctls = _sysctls(fields.pop("sysctl")) if "sysctl" in fields else {}
         own = accepts | {name: keys.sysctl(name) for name in sysctls}
         disks = _bounded(fields.pop("disk")) if "disk" in fields else [None]
@@ -163,9 +168,12 @@ def _machines(node: Node | None, root: Node) -> tuple[str, tuple[Entry, ...]]:
         for disk in disks:
             parts = disk.fields("disk", (option.name for option in keys.DISK)) if disk else {}
             levels = _levels(own, {f"disk.{name}": part for name, part in parts.items()})
-            yield Entry("machine", machine.place, own, shared | levels)
+            name = settings["name"] or UNNAMED
+            yield Entry(name, machine.place, own, shared | levels, settings["optional"])
 
     machines = _within_limit(entry for machine in _bounded(node) for entry in entries(machine))
+    if all(machine.optional for machine in machines):
+        raise node.error("Every machine is optional. Leave `optional:` off one of them.")
     if len(clocks) > 1:
         raise node.error("One run has one clock. Give every machine the same.")
     return clocks.pop(), machines

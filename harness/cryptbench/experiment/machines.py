@@ -57,7 +57,17 @@ def check(machine: Variant) -> None:
         raise InputError(f"{machine.place}: {problem}")
 
 
+def beyond(clock: str, machine: Variant) -> str | None:
+    """Why this clock cannot model the machine."""
+    if clock == "counted" and machine.options["vcpus"] > 1:
+        return "the counted clock models only one vCPU"
+    if clock != "counted" and machine.options["cpu_speed"] < 1:
+        return "only the counted clock can model cpu_speed"
+    return None
+
+
 def choose_clock(asked: str, machines: Sequence[Variant], kvm_works: bool) -> ClockChoice:
+    machines = [machine for machine in machines if not machine.optional] or machines
     several_cpus = any(machine.options["vcpus"] > 1 for machine in machines)
     slowed = any(machine.options["cpu_speed"] < 1 for machine in machines)
     place = machines[0].place

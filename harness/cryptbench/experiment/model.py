@@ -7,8 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cryptbench.experiment.claims import StatedClaim
+from cryptbench.remote import Host
 from cryptbench_guest.options import Option, Options, Value
 from cryptbench_guest.registry import Registry
+
+UNNAMED = "machine"  # such a machine is labelled by its image
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,7 @@ class Entry:
     place: str  # file and line
     accepts: Mapping[str, Option]
     given: Mapping[str, tuple[Value | None, ...]]  # None stands for the default
+    optional: bool = False  # a machine that is left out where it cannot be had
 
     @property
     def count(self) -> int:
@@ -64,4 +68,7 @@ class Experiment:
     seed: int
     min_duration: float | None
     timeout: float
+    cells: str
+    exposure: bool
     claims: tuple[StatedClaim, ...]
+    hosts: tuple[Host, ...]

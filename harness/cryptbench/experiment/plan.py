@@ -1,8 +1,8 @@
 """The matrix of an experiment: its cells, what each is compared with, and which are skipped."""
 
 import itertools
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cryptbench import images
@@ -26,6 +26,10 @@ class PlannedCell:
     workload: Variant
     baseline: tuple[str, str, str] | None
     skip: str | None
+
+    @property
+    def variants(self) -> claim_cells.Cell:
+        return self.machine, self.scheme, self.workload
 
     @property
     def labels(self) -> tuple[str, str, str]:
@@ -62,10 +66,22 @@ class Plan:
         named = (variant.files.values() for variant in (*self.schemes, *self.workloads))
         return set(self.experiment.plugins).union(*named)
 
+    def without(self, obstacle: Callable[[Variant], str | None]) -> "Plan":
+        """Drops each optional machine that has an obstacle. Its cells become skips."""
+        reasons = {m: reason for m in self.machines if m.optional and (reason := obstacle(m))}
+        if len(reasons) == len(self.machines):
+            raise InputError(f"No machine is left to run: {next(iter(reasons.values()))}.")
+        return replace(
+            self,
+            machines=[machine for machine in self.machines if machine not in reasons],
+            cells=[replace(c, skip=c.skip or reasons.get(c.machine)) for c in self.cells],
+            notes=[*self.notes, *(f"Not run: {m.label}, as {why}." for m, why in reasons.items())],
+        )
+
     def min_duration(self, clock: str) -> float:
         if self.experiment.min_duration is not None:
             return self.experiment.min_duration
-        if "windows" in self.experiment.registry.platforms:
+        if "windows" in map(platforms.of, self.machines):
             return 1  # it counts CPU time in ticks
         # A medium's bandwidth limit works in slices of time, so it needs some too.
         return 0 if clock == "counted" and not any(map(machines.is_modelled, self.machines)) else 1
@@ -105,6 +121,8 @@ def make(experiment: Experiment) -> Plan:
         if problem := platforms.machine_problem(machine):
             raise InputError(f"{machine.place}: {problem}")
         machines.check(machine)
+        if experiment.hosts and machines.is_passthrough(machine):
+            raise InputError(f"{machine.place}: A host disk needs a lab without `hosts:`.")
     machines.choose_clock(experiment.clock, axes["machine"], kvm_works=True)
 
     comparison = baseline.comparison(experiment, axes)
@@ -117,21 +135,27 @@ def make(experiment: Experiment) -> Plan:
         baselines[own] = other = (first, second, third)
         partner = (first.label, second.label, third.label) if other != own else None
         skip = skip_reason(experiment, platform_of[machine], scheme, workload)
-        if not skip:
-            _check_space(experiment, platform_of[machine], machine, scheme, workload)
         cells.append(PlannedCell(machine, scheme, workload, partner, skip))
     _refuse_entries_that_never_run(cells)
-    notes = [f"Added '{scheme.label}' as a baseline." for scheme in axes["scheme"][: len(added)]]
-    return Plan(
-        experiment,
-        axes["machine"],
-        axes["scheme"],
-        axes["workload"],
-        cells,
-        comparison.factor,
-        notes,
-        [claim_cells.resolve(claim, baselines) for claim in experiment.claims],
-    )
+    claims = [claim_cells.resolve(claim, baselines) for claim in experiment.claims]
+    if experiment.cells == "claimed" and not (cells := _claimed(cells, claims)):
+        raise InputError(f"{experiment.file}:1: No claim compares cells. Use `cells: all`.")
+    for cell in cells:
+        if not cell.skip:
+            _check_space(experiment, platform_of[cell.machine], *cell.variants)
+
+    used = {variant for cell in cells for variant in cell.variants}
+    guests, volumes, works = ([v for v in axis if v in used] for axis in axes.values())
+    controls = [scheme for scheme in axes["scheme"][: len(added)] if scheme in used]
+    notes = [f"Added '{scheme.label}' as a baseline." for scheme in controls]
+    return Plan(experiment, guests, volumes, works, cells, comparison.factor, notes, claims)
+
+
+def _claimed(cells: Sequence[PlannedCell], claims: Sequence[Claim]) -> list[PlannedCell]:
+    """The cells that the claims compare, and their baselines."""
+    needed = {end for claim in claims for pair in claim.pairs for end in (pair.cell, pair.against)}
+    needed |= {cell.baseline for cell in cells if cell.baseline and cell.labels in needed}
+    return [cell for cell in cells if cell.labels in needed]
 
 
 def skip_reason(

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from cryptbench.experiment import keys, values
+from cryptbench.experiment import hosts, keys, values
+from cryptbench.experiment.source import SCALES
 from cryptbench_guest.options import Option
 from cryptbench_guest.platforms import ALL
 from cryptbench_guest.registry import Registry
@@ -17,7 +18,7 @@ _QUANTITY: Schema = {"type": ["string", "number"], "pattern": r"^([\d.]|auto$)"}
 def schema() -> Schema:
     registry = Registry(platforms=ALL)
     disk = _factors(keys.DISK)
-    machine = _factors(keys.MACHINE) | _settings([keys.CLOCK])
+    machine = _factors(keys.MACHINE) | _settings(keys.MACHINE_SETTINGS)
     machine |= {
         "disk": _one_or_list(_mapping(disk)),
         "sysctl": {"type": "object", "additionalProperties": _one_or_list(_SCALAR)},
@@ -30,7 +31,10 @@ def schema() -> Schema:
         "schemes": _entries(registry, registry.schemes),
         "workloads": _entries(registry, registry.workloads, keys.TRACE),
         "baseline": {"anyOf": [_SCALAR, {"type": "object", "maxProperties": 1}]},
-        "rounds": {"anyOf": [{"type": "integer"}, _mapping(_settings(keys.ROUNDS))]},
+        "rounds": _scaled({"anyOf": [{"type": "integer"}, _mapping(_settings(keys.ROUNDS))]}),
+        "hosts": _one_or_list(
+            {"anyOf": [_TEXT, _mapping(dict.fromkeys(hosts.KEYS, _SCALAR)) | {"required": ["ssh"]}]}
+        ),
         "claims": _one_or_list(_claim()),
     }
     return {
@@ -77,11 +81,16 @@ def _described(option: Option) -> Schema:
 
 
 def _settings(options: Iterable[Option]) -> dict[str, Schema]:
-    return {option.name: _value(option) | _described(option) for option in options}
+    return {option.name: _scaled(_value(option)) | _described(option) for option in options}
 
 
 def _factors(options: Iterable[Option]) -> dict[str, Schema]:
-    return {option.name: _one_or_list(_value(option)) | _described(option) for option in options}
+    return {o.name: _scaled(_one_or_list(_value(o))) | _described(o) for o in options}
+
+
+def _scaled(value: Schema) -> Schema:
+    both = _mapping(dict.fromkeys(SCALES, value)) | {"required": list(SCALES)}
+    return {"anyOf": [value, both]}
 
 
 def _one_or_list(item: Schema) -> Schema:

@@ -16,12 +16,14 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from cryptbench.errors import InputError, suggest
 
 MAX_FILE_BYTES = 256 * 1024
+SCALES = ("reduced", "full")
 
 
 @dataclass(frozen=True)
 class Node:
     file: Path
     yaml: ScalarNode | SequenceNode | MappingNode
+    scale: str = SCALES[0]
 
     @property
     def place(self) -> str:
@@ -67,14 +69,14 @@ class Node:
             return [self]
         if not self.yaml.value:
             raise self.error("This list is empty. Give it at least one item.")
-        return [Node(self.file, item) for item in self.yaml.value]
+        return [self._child(item) for item in self.yaml.value]
 
     def pairs(self, what: str) -> list[tuple["Node", "Node"]]:
         if self.is_empty:
             return []
         if not self.is_mapping:
             raise self.error(f"{what} takes keys and values, as in {{key: value}}.")
-        pairs = [(Node(self.file, key), Node(self.file, value)) for key, value in self.yaml.value]
+        pairs = [(Node(self.file, key), self._child(value)) for key, value in self.yaml.value]
         seen = set()
         for key, _ in pairs:
             word = key.text("A key").lower()
@@ -87,8 +89,19 @@ class Node:
         names = list(valid)
         return {key.name("key", names): value for key, value in self.pairs(what)}
 
+    def _child(self, yaml: ScalarNode | SequenceNode | MappingNode) -> "Node":
+        """Any value may be {reduced: ..., full: ...}, which stands for that of the chosen scale."""
+        child = Node(self.file, yaml, self.scale)
+        pairs = yaml.value if child.is_mapping else []
+        by_scale = {k.value.lower(): v for k, v in pairs if isinstance(k, ScalarNode)}
+        if not by_scale.keys() & set(SCALES):
+            return child
+        if len(pairs) != len(SCALES) or by_scale.keys() != set(SCALES):
+            raise child.error("Give both scales and nothing else, as in {reduced: 8MiB, full: 1G}.")
+        return Node(self.file, by_scale[self.scale], self.scale)
 
-def read(file: Path) -> Node:
+
+def read(file: Path, scale: str = SCALES[0]) -> Node:
     try:
         with file.open("rb") as stream:
             data = stream.read(MAX_FILE_BYTES + 1)
@@ -106,7 +119,7 @@ def read(file: Path) -> Node:
         raise InputError(f"{file}:1: Not valid YAML. Save it as plain UTF-8 text.") from None
     if root is None:
         raise InputError(f"{file}:1: The file is empty. It needs `schemes:` and `workloads:`.")
-    return Node(file, root)
+    return Node(file, root, scale)
 
 
 def _decode(data: bytes) -> str:

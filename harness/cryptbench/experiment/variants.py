@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cryptbench.errors import InputError
 from cryptbench.experiment import values
-from cryptbench.experiment.model import Entry
+from cryptbench.experiment.model import UNNAMED, Entry
 from cryptbench_guest.options import Option, Options, Value
 
 # These mean the same for every scheme, so they vary as soon as any two schemes differ in them.
@@ -23,6 +23,7 @@ class Variant:
     given: Options
     varying: tuple[str, ...] = ()
     label: str = ""
+    optional: bool = False
 
     @property
     def options(self) -> Options:
@@ -40,7 +41,7 @@ class Variant:
 
 def expand(entries: Iterable[Entry]) -> list[Variant]:
     return [
-        Variant(entry.name, entry.place, entry.accepts, given)
+        Variant(entry.name, entry.place, entry.accepts, given, optional=entry.optional)
         for entry in entries
         for given in entry.combinations()
     ]
@@ -72,7 +73,9 @@ def _family(variant: Variant, option: str) -> tuple[str, str]:
 
 def label(variant: Variant) -> str:
     levels = variant.levels
-    words = [str(levels.pop("image", variant.options.get("image", variant.name)))]
+    words = [variant.name]
+    if variant.name == UNNAMED and "image" in variant.accepts:
+        words = [str(levels.pop("image", variant.options["image"]))]
     for name, level in levels.items():
         option = variant.accepts[name]
         shown = values.show(option, level)

@@ -70,7 +70,8 @@ def guest_options(variant: Variant, platform: Platform) -> Options:
     return variant.options | files
 
 
-def install(target: SshTarget, inputs: Iterable[Path] = ()) -> None:
+def install(target: SshTarget, inputs: Iterable[Path] = ()) -> bool:
+    """Returns whether the guest had none yet, and so has never been used."""
     files = {
         str(file.relative_to(paths.GUEST_HARNESS.parent)): file
         for file in sorted(paths.GUEST_HARNESS.rglob("*"))
@@ -88,8 +89,9 @@ def install(target: SshTarget, inputs: Iterable[Path] = ()) -> None:
             tar.addfile(member, io.BytesIO(content))
     digest = hashlib.sha256(archive.getvalue()).hexdigest()
     layout = LAYOUTS[target.platform]
-    if target.run(layout.read_digest).strip() != digest:
+    if (found := target.run(layout.read_digest).strip()) != digest:
         target.run(layout.unpack.format(digest), stdin=archive.getvalue())
+    return not found
 
 
 def _member(file: Path) -> str:

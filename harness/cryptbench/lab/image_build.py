@@ -4,7 +4,6 @@ import hashlib
 import os
 import shutil
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -13,26 +12,9 @@ from cryptbench import downloads, images, paths
 from cryptbench.console import say, warn
 from cryptbench.errors import CryptbenchError
 from cryptbench.images import ImageRecipe
-from cryptbench.lab import kvm, linux_image, windows_image
-
-
-@dataclass(frozen=True)
-class Image:
-    folder: Path
-
-    @property
-    def disk(self) -> Path:
-        return self.folder / "disk.qcow2"
-
-    @property
-    def kernel(self) -> Path:
-        """Only a bootstrapped image has one."""
-        return self.folder / "vmlinuz"
-
-    @property
-    def digest(self) -> str:
-        """The identity of this very disk: equal inputs can give different ones."""
-        return (self.folder / "digest").read_text().strip()
+from cryptbench.lab import image_copy, kvm, linux_image, windows_image
+from cryptbench.lab.image import Image
+from cryptbench.lab.site import HERE, Site
 
 
 def cached(recipe: ImageRecipe) -> Image | None:
@@ -58,12 +40,12 @@ def ensure(recipe: ImageRecipe) -> Image:
     return ensure_all({recipe.name: recipe})[recipe.name]
 
 
-def kvm_works(at_hand: Iterable[Image]) -> bool:
+def kvm_works(site: Site, at_hand: Iterable[Image]) -> bool:
     """The probe boots a kernel. If none of these images has one, the default image lends it."""
-    if (answer := kvm.known()) is not None:
+    if (answer := kvm.known(site)) is not None:
         return answer
-    kernel = next((image.kernel for image in at_hand if image.kernel.exists()), None)
-    return kvm.works(kernel or ensure(images.recipe("debian-13")).kernel)
+    lender = next((image for image in at_hand if image.kernel.exists()), None)
+    return kvm.probe(site, image_copy.kernel(site, lender or ensure(images.recipe("debian-13"))))
 
 
 def _folder(recipe: ImageRecipe) -> Path:
@@ -93,7 +75,7 @@ def _build(recipe: ImageRecipe, folder: Path) -> None:
     work.folder.mkdir(exist_ok=True)
     route = windows_image if recipe.windows else linux_image
     route.prepare(recipe, work.folder)
-    accelerated = kvm_works([work])
+    accelerated = kvm_works(HERE, [work])
     if recipe.windows and not accelerated:
         warn("No guest boots under KVM here, so installing Windows will take many hours.")
     stages = route.stages(recipe, work.folder)

@@ -1,89 +1,78 @@
-"""Brings up the machines of a plan, lets one run at a time, and takes them down."""
+"""Brings up the machines of a plan on one site, and lets one run at a time."""
 
 import json
-import shutil
-import socket
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from cryptbench import clocks, paths
+from cryptbench.clocks import LabClock
 from cryptbench.console import say, warn
+from cryptbench.errors import CryptbenchError
 from cryptbench.experiment import machines as planned_machines
 from cryptbench.experiment.plan import Plan
 from cryptbench.lab import (
     capacity,
     harness_copy,
     host,
-    image_build,
+    image_copy,
     libvirt,
     machine,
     passthrough,
     spec,
     ssh,
     terraform,
-    tools,
 )
+from cryptbench.lab.image import Image
 from cryptbench.lab.machine import Machine
+from cryptbench.lab.site import Site
 from cryptbench.lab.spec import MachineSpec
 
 
 class Lab:
-    """Make one only while holding `lock.exclusive()`."""
+    """`labs.prepare` makes one. `room` is how many machines fit in memory at once."""
 
-    def __init__(self, plan: Plan) -> None:
-        """Checks the host, and installs and builds what is missing. It starts no machine."""
-        self.plan = plan
-        if absent := passthrough.check_early(plan.machines):
-            raise absent[0]
-        self.room = capacity.check(plan)
-        self.warnings = capacity.warnings(plan.machines)
-        for warning in self.warnings:
-            warn(warning)
-        tools.install_missing()
-        built = image_build.ensure_all(plan.recipes)
-        kvm_works = image_build.kvm_works(built.values())
-        choice = planned_machines.choose_clock(plan.experiment.clock, plan.machines, kvm_works)
-        self.clock = choice.clock
-        say(f"Clock: {self.clock}, because {choice.reason}. {clocks.MEANING[self.clock]}")
-
+    def __init__(
+        self, plan: Plan, site: Site, clock: LabClock, built: Mapping[str, Image], room: int
+    ) -> None:
+        self.plan, self.site, self.clock = plan, site, clock
+        self.room = 1 if self._shares_a_host_disk() else room
+        self.warnings = capacity.warnings(plan.machines, site)
         # All machines are pinned or none, so that they differ only in the factor.
-        cpus = host.cpus()
-        can_pin = self.clock != "counted" and all(
-            m.options["vcpus"] <= len(cpus) for m in plan.machines
-        )
+        cpus = host.cpus(site)
+        can_pin = clock != "counted" and all(m.options["vcpus"] <= len(cpus) for m in plan.machines)
         self.specs = {
-            m.label: spec.describe(
-                m, built[m.options["image"]], self.clock, cpus if can_pin else []
-            )
+            m.label: spec.describe(m, built[m.options["image"]], clock, cpus if can_pin else [])
             for m in plan.machines
         }
         self.machines: dict[str, Machine] = {}
         self._ready: set[str] = set()
 
-    def up(self) -> None:
-        """Leaves as many machines running as the host's memory holds."""
-        states = {m.name: m.state for m in machine.existing()}
+    def start(self) -> None:
+        """Leaves as many machines booting or running as the host's memory holds."""
+        states = {m.name: m.state for m in machine.existing(self.site)}
         wanted = list(self.specs.values())
-        resident = wanted[: 1 if self._shares_a_host_disk() else self.room]
+        resident = wanted[: self.room]
         # Terraform cannot see a domain that vanished or stopped.
         alive = {name for name, state in states.items() if state in ("running", "paused")}
         broken = [s.name for s in wanted if s.name in states.keys() - alive]
         if starting := [s for s in resident if s.name not in alive]:
-            say(f"Starting {', '.join(s.planned.label for s in starting)} with Terraform")
+            where = f" on {self.site.title}" if self.site.host else ""
+            say(f"Starting {', '.join(s.planned.label for s in starting)}{where} with Terraform")
         self._apply(starting, broken)
         for described in resident:
             self.machines[described.planned.label].wake()
-        for described in resident:
-            self._make_ready(described.planned.label)
+
+    def wait(self) -> None:
+        """Until the machines that `start` left booting can take trials."""
+        for label in list(self.specs)[: self.room]:
+            self._make_ready(label)
 
     def activate(self, label: str) -> Machine:
         """This machine runs, and every other one is paused or out of memory."""
         chosen = self.machines[label]
         others = [m for m in self.machines.values() if m != chosen and m.state != "shut off"]
-        room = 1 if self._shares_a_host_disk() else self.room
         for position, other in enumerate(others, start=2):
-            if position <= room:
+            if position <= self.room:
                 other.pause()
             elif self._shares_a_host_disk():
                 other.switch_off()
@@ -109,7 +98,14 @@ class Lab:
             each.switch_off()
 
     def replace(self, label: str) -> None:
-        """A new machine in place of one that crashed or hung."""
+        """A fresh machine in place of one that crashed or hung."""
+        self._ready.discard(label)
+        try:
+            if self.machines[label].has_checkpoint:
+                self.machines[label].restore_checkpoint()
+                return
+        except CryptbenchError as error:
+            warn(f"Its checkpoint did not work, so it boots afresh. {error}")
         self._apply([], [self.specs[label].name])
 
     def resume_paused(self) -> None:
@@ -121,64 +117,48 @@ class Lab:
         return sum(map(planned_machines.is_passthrough, self.plan.machines)) > 1
 
     def _make_ready(self, label: str) -> None:
-        if label not in self._ready:
-            self.machines[label].wait_for_ssh()
-            harness_copy.install(self.machines[label].ssh, self.plan.input_files)
-            self._ready.add(label)
+        if label in self._ready:
+            return
+        guest = self.machines[label]
+        guest.wait_for_ssh()
+        is_unused = harness_copy.install(guest.ssh, self.plan.input_files)
+        # A host disk is checked before each start, which a restore would get around.
+        if is_unused and not planned_machines.is_passthrough(self.specs[label].planned):
+            guest.save_checkpoint()
+        self._ready.add(label)
 
     def _apply(self, starting: Sequence[MachineSpec], broken: Sequence[str]) -> None:
+        site = self.site
         needs_system = any(m.options["disk.pci"] for m in self.plan.machines)
-        connection = libvirt.Libvirt(libvirt.SYSTEM if needs_system else libvirt.SESSION)
+        connection = libvirt.Libvirt(site, libvirt.SYSTEM if needs_system else libvirt.SESSION)
         connection.prepare()
+        existing = machine.existing(site)
         if any(planned_machines.is_passthrough(s.planned) for s in starting):
             # The machine that is being replaced may still hold the disk.
             wanted = {s.name for s in self.specs.values()}
-            for old in machine.existing():
+            for old in existing:
                 if old.name not in wanted and old.state != "missing":
                     old.switch_off()
         for described in starting:
             passthrough.check(described.planned)
-        ports = {m.name: m.port for m in machine.existing() if m.name not in broken}
+        ports = {m.name: m.port for m in existing if m.name not in broken}
+        spare = host.free_ports(site, len(self.specs), set(ports.values()))
+        route = {"ssh": site.host.command()} if site.host else {}
         variables = {
-            "prefix": f"cryptbench-{paths.lab_id()}",
-            "directory": str(paths.state() / "machines"),
+            "prefix": f"cryptbench-{site.id}",
+            "directory": str(site.home / "machines"),
             "public_key": ssh.make_key(machine.key_file()),
-            "libvirt": {"uri": connection.uri, "session": str(connection.session)},
+            "libvirt": {"uri": connection.uri, "session": str(site.session), **route},
             "machines": {
                 s.name: s.terraform
                 | {
                     "label": label,
-                    "ssh_port": ports.get(s.name) or _free_port(),
+                    "image": str(image_copy.disk(site, s.image)),
+                    "ssh_port": ports.get(s.name) or spare.pop(),
                     "start": s in starting,
                 }
                 for label, s in self.specs.items()
             },
         }
-        terraform.apply(variables, replace=broken)
-        self.machines = {m.label: m for m in machine.existing()}
-
-
-def down() -> int:
-    """Removes every machine, daemon and file of this lab. Returns how many machines it had."""
-    known = terraform.variables()
-    count = len(machine.existing())
-    connection = libvirt.Libvirt(known.get("libvirt", {}).get("uri", libvirt.SESSION))
-    if known:
-        connection.prepare()
-        terraform.apply(known | {"machines": {}})
-        # Terraform has no record of a machine whose creation was killed.
-        for domain, state in connection.states().items():
-            if domain.startswith(f"{known['prefix']}-"):
-                if state != "shut off":
-                    connection.virsh("destroy", domain)
-                connection.virsh("undefine", "--managed-save", "--nvram", domain)
-    connection.stop_daemons()
-    shutil.rmtree(connection.session, ignore_errors=True)
-    shutil.rmtree(paths.state(), ignore_errors=True)
-    return count
-
-
-def _free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return int(probe.getsockname()[1])
+        terraform.apply(site, variables, replace=broken)
+        self.machines = {m.label: m for m in machine.existing(site)}

@@ -1,13 +1,17 @@
 """One of the lab's VMs, as Terraform last made it."""
 
+import contextlib
+import shlex
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from cryptbench import images, paths
 from cryptbench.errors import CryptbenchError
 from cryptbench.lab import serial_log, terraform
 from cryptbench.lab.libvirt import Libvirt
+from cryptbench.lab.site import Site
 from cryptbench.lab.ssh import SshTarget
 
 BOOT_SECONDS = 600
@@ -23,28 +27,48 @@ class Machine:
     label: str
     clock: str
     domain: str
-    folder: Path
-    port: int
+    folder: Path  # on its site
+    port: int  # likewise
     libvirt: Libvirt
 
     @property
+    def site(self) -> Site:
+        return self.libvirt.site
+
+    @cached_property
     def ssh(self) -> SshTarget:
         image = images.recipe(self.name.rpartition("-")[0])
         known_hosts = self.folder / "known_hosts"
-        return SshTarget(self.port, key_file(), known_hosts, image.ssh_user, image.platform)
+        target = SshTarget(self.port, key_file(), known_hosts, image.ssh_user, image.platform)
+        if not self.site.host:
+            return target
+        # One file serves the site, so each new machine needs a name of its own in it.
+        instance = self.site.run("head", "-n1", self.folder / "seed" / "meta-data").split()[-1]
+        jump = shlex.join(self.site.host.command("-W", f"127.0.0.1:{self.port}"))
+        return replace(
+            target, known_hosts=self.site.folder / "known_hosts", alias=instance, via=jump
+        )
 
     @property
     def state(self) -> str:
         return self.libvirt.states().get(self.domain, "missing")
 
+    @property
+    def has_checkpoint(self) -> bool:
+        return not self.site.attempt("test", "-d", self.folder / "checkpoint").returncode
+
+    def console(self) -> str:
+        return self.site.read(self.folder / "serial.log")
+
     def serial_log_ending(self) -> str:
-        return serial_log.ending(self.folder / "serial.log")
+        return serial_log.ending(self.folder / "serial.log", self.console())
 
     def wake(self) -> None:
         """Start, restore or resume it, whichever it needs."""
-        if self.state == "shut off":
+        if (state := self.state) == "shut off":
             self.libvirt.virsh("start", self.domain)
-        if self.state == "paused":
+            state = self.state
+        if state == "paused":
             self.libvirt.virsh("resume", self.domain)
 
     def pause(self) -> None:
@@ -63,10 +87,21 @@ class Machine:
             self.libvirt.virsh("destroy", self.domain)
         self.libvirt.virsh("managedsave-remove", self.domain)
 
+    def save_checkpoint(self) -> None:
+        """A machine whose devices cannot be saved goes without one."""
+        with contextlib.suppress(CryptbenchError):
+            self._checkpoint("save")
+
+    def restore_checkpoint(self) -> None:
+        self.switch_off()
+        self._checkpoint("restore")
+        if not self.ssh.answers(60):
+            raise CryptbenchError(f"The machine {self.label} did not answer after its reset.")
+
     def wait_for_ssh(self, seconds: float = BOOT_SECONDS) -> None:
         deadline = time.monotonic() + seconds
-        log, patience = self.folder / "serial.log", 3.0
-        while not self.ssh.answers(20 if serial_log.shows_ssh(log) else patience):
+        patience = 3.0
+        while not self.ssh.answers(20 if self._is_past_boot() else patience):
             state = self.state
             if state != "running" or time.monotonic() > deadline:
                 what = (
@@ -80,15 +115,22 @@ class Machine:
             # client that abandons many. So they are rare until the console shows that it is up.
             pause_ends = time.monotonic() + 10
             time.sleep(0.5)
-            while not serial_log.shows_ssh(log) and time.monotonic() < pause_ends:
-                time.sleep(0.2)
+            while not self._is_past_boot() and time.monotonic() < pause_ends:
+                time.sleep(1 if self.site.host else 0.2)
+
+    def _is_past_boot(self) -> bool:
+        return serial_log.shows_ssh(self.console())
+
+    def _checkpoint(self, action: str) -> None:
+        place = {"VM_NAME": self.domain, "VM_DIRECTORY": str(self.folder)}
+        self.libvirt.script("checkpoint.sh", action, **place)
 
 
-def existing() -> list[Machine]:
-    known = terraform.variables()
+def existing(site: Site) -> list[Machine]:
+    known = terraform.variables(site)
     if not known.get("machines"):
         return []
-    libvirt = Libvirt(known["libvirt"]["uri"])
+    libvirt = Libvirt(site, known["libvirt"]["uri"])
     libvirt.prepare()
     return [
         Machine(

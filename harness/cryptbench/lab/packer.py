@@ -9,6 +9,7 @@ from typing import Any
 from cryptbench import commands
 from cryptbench.errors import CryptbenchError
 from cryptbench.lab import serial_log, ssh, system_packages, tools
+from cryptbench.lab.site import HERE
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,8 @@ class Stage:
         try:
             self._run("build", "kvm" if kvm else "tcg")
         except CryptbenchError as error:
-            raise CryptbenchError(f"{error}\n{serial_log.ending(self._serial_log)}") from None
+            ending = serial_log.ending(self._serial_log, HERE.read(self._serial_log))
+            raise CryptbenchError(f"{error}\n{ending}") from None
 
     @property
     def _serial_log(self) -> Path:

@@ -14,6 +14,7 @@ from cryptbench.experiment.variants import Variant
 from cryptbench.lab import terraform
 from cryptbench.lab.host_disk import HostDisk, is_block_device
 from cryptbench.lab.pci import PciDevice
+from cryptbench.lab.site import HERE
 from cryptbench_guest.scratch import LEAD
 
 _SHIFTING_NAME = re.compile(r"/dev/((sd|vd|xvd|hd)[a-z]+|nvme\d+n\d+|mmcblk\d+|dm-\d+|md\d+)p?\d*")
@@ -56,7 +57,7 @@ def check(machine: Variant) -> None:
 def check_early(planned: Sequence[Variant]) -> list[Absent]:
     """Refuses before anything is built, except for absent disks, which it returns."""
     # The host cannot see into a PCI drive that a machine holds. Its next start checks it.
-    held = terraform.variables().get("machines", {}).values()
+    held = terraform.variables(HERE).get("machines", {}).values()
     lent = {known["disk"]["pci_address"] for known in held}
     absent = []
     for machine in planned:

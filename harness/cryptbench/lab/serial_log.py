@@ -8,13 +8,11 @@ from cryptbench import commands
 _TERMINAL_CODES = re.compile(r"\x1b(?:\[[0-9;?!]*[A-Za-z]|[\]P].*?(?:\x07|\x1b\\)|.)")
 
 
-def ending(log: Path) -> str:
-    text = log.read_text(errors="replace") if log.exists() else ""
+def ending(log: Path, text: str) -> str:
     shown = commands.tail(_TERMINAL_CODES.sub("", text))
     return f"The serial log ({log}) ends:\n{shown}" if shown else f"The serial log {log} is empty."
 
 
-def shows_ssh(log: Path, since: int = 0) -> bool:
+def shows_ssh(text: str) -> bool:
     """Whether a Linux guest has lately started its SSH server."""
-    recent = log.read_bytes()[since:][-2000:] if log.exists() else b""
-    return bool(re.search(rb"Started .*ssh|login:", recent))
+    return bool(re.search(r"Started .*ssh|login:", text[-2000:]))

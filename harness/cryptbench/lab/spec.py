@@ -10,7 +10,7 @@ from cryptbench import images, paths
 from cryptbench.clocks import LabClock
 from cryptbench.experiment import machines
 from cryptbench.experiment.variants import Variant
-from cryptbench.lab.image_build import Image
+from cryptbench.lab.image import Image
 from cryptbench_guest.machine import Machine as GuestMachine
 from cryptbench_guest.options import MIB
 

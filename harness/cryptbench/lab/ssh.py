@@ -26,6 +26,8 @@ class SshTarget:
     known_hosts: Path
     user: str = "root"
     platform: Platform = "linux"  # on Windows, cmd.exe reads the remote command
+    alias: str = ""  # its name in `known_hosts`, where the port is not enough
+    via: str = ""  # a command that connects to the port, which is on another host's loopback
 
     def command(self, *remote: str, terminal: bool = False) -> list[str]:
         options = {
@@ -42,6 +44,8 @@ class SshTarget:
             # The post-quantum default costs an emulated guest much more.
             "KexAlgorithms": "curve25519-sha256",
         }
+        if self.via:
+            options |= {"HostKeyAlias": self.alias, "ProxyCommand": self.via.replace("%", "%%")}
         return [
             *("ssh", "-F", os.devnull, "-t" if terminal else "-T", "-p", str(self.port)),
             *(f"-o{name}={value}" for name, value in options.items()),

@@ -10,6 +10,7 @@ from pathlib import Path
 from cryptbench import commands
 from cryptbench.console import say
 from cryptbench.errors import CryptbenchError
+from cryptbench.lab.site import HERE, Site
 
 
 @dataclass(frozen=True)
@@ -19,11 +20,14 @@ class Requirement:
     apt: str
     dnf: str
 
-    def found(self) -> str | None:
+    def found(self, site: Site = HERE) -> str | None:
         for name in self.any_of:
-            if Path(name).is_absolute() and Path(name).exists():
+            if site.host:
+                if not site.attempt("sh", "-c", 'test -e "$0" || command -v "$0"', name).returncode:
+                    return name
+            elif Path(name).is_absolute() and Path(name).exists():
                 return name
-            if location := commands.which(name):
+            elif location := commands.which(name):
                 return location
         return None
 
@@ -31,7 +35,7 @@ class Requirement:
 QEMU = Requirement(
     "QEMU", ("qemu-system-x86_64", "/usr/libexec/qemu-kvm"), "qemu-system-x86", "qemu-kvm"
 )
-REQUIREMENTS = (
+FOR_MACHINES = (
     QEMU,
     Requirement("disk images", ("qemu-img",), "qemu-utils", "qemu-img"),
     Requirement(
@@ -44,6 +48,9 @@ REQUIREMENTS = (
     Requirement("virtual TPM", ("swtpm_setup",), "swtpm swtpm-tools", "swtpm swtpm-tools"),
     Requirement("UEFI firmware", ("/usr/share/OVMF", "/usr/share/edk2/ovmf"), "ovmf", "edk2-ovmf"),
     Requirement("seed disks", ("xorriso",), "xorriso", "xorriso"),
+)
+REQUIREMENTS = (
+    *FOR_MACHINES,
     Requirement("SSH", ("ssh",), "openssh-client", "openssh-clients"),
     Requirement("bootstrap", ("mmdebstrap",), "mmdebstrap", "mmdebstrap"),
     Requirement(
@@ -64,8 +71,18 @@ REQUIREMENTS = (
 ARCH_TEST = Requirement("32-bit bootstrap", ("arch-test",), "arch-test", "arch-test")
 
 
-def qemu() -> str:
-    return QEMU.found() or QEMU.any_of[0]
+def qemu(site: Site = HERE) -> str:
+    return QEMU.found(site) or QEMU.any_of[0]
+
+
+def require_on(site: Site) -> None:
+    """The lab installs nothing on another host."""
+    if wanted := [requirement for requirement in FOR_MACHINES if not requirement.found(site)]:
+        raise CryptbenchError(
+            f"Packages are missing on {site.title}. Install them there: "
+            f"with apt, {' '.join(each.apt for each in wanted)}; "
+            f"with dnf, {' '.join(each.dnf for each in wanted)}."
+        )
 
 
 def missing(among: Sequence[Requirement] = REQUIREMENTS) -> list[Requirement]:

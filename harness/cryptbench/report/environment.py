@@ -18,6 +18,10 @@ def environment(run: Run) -> Section:
     tables = [
         Table("run", "Run", COLUMNS, list(_design(manifest)), style="facts"),
         Table("host", "Host", COLUMNS, list(_facts(manifest.host)), style="facts"),
+        *(
+            Table(f"host-{number}", f"Host {name}", COLUMNS, list(_facts(facts)), style="facts")
+            for number, (name, facts) in enumerate(manifest.hosts.items(), start=1)
+        ),
         _differences(manifest),
     ]
     for number, (label, machine) in enumerate(manifest.machines.items(), start=1):

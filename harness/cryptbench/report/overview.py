@@ -52,8 +52,11 @@ def _heading(column: Sequence[Row]) -> Column:
 
 
 def _entry(row: Row) -> Entry:
-    if row.value is None:
+    if not row.n:
         return Entry(row.status, tone="missing")
+    if row.value is None:  # hosts together have a ratio alone
+        verdict = row.verdict or "baseline" * row.is_baseline
+        return Entry(words.times(row.ratio) if row.ratio else "no ratio", verdict, verdict)
     value = words.quantity(row.value, row.unit)
     if row.is_baseline:
         return Entry(value, "baseline", "baseline")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import jinja2
 
+from cryptbench.analysis.series import ALL_HOSTS
 from cryptbench.analysis.summary import Row
 from cryptbench.clocks import MEANING
 from cryptbench.errors import CryptbenchError
@@ -26,7 +27,8 @@ def write_report(
     folder: ResultsFolder, manifest: Manifest, trials: Sequence[Trial], rows: Sequence[Row]
 ) -> None:
     """Write report.html, figures/ and tables/. `rows` are the summary of `trials`."""
-    run = Run(manifest, trials, rows)
+    by_host = [row for row in rows if row.host != ALL_HOSTS]
+    run = Run(manifest, trials, by_host, [row for row in rows if row.host == ALL_HOSTS])
     sections = build_sections(run)
     figures: dict[str, bytes] = {}
     tables: dict[str, bytes] = {}
@@ -68,7 +70,7 @@ def _render(run: Run, sections: Sequence[Section], repeatable: bool) -> str:
         meaning=MEANING,
         cautions=cautions(run),
         assurance=assurance(run),
-        costs=answer.costs(run, rows),
+        costs=answer.costs(run, [row for row in run.pooled if not row.in_memory] or rows),
         best=answer.best(run, rows),
         sections=sections,
         repeatable=repeatable,

@@ -42,6 +42,7 @@ class Run:
     manifest: Manifest
     trials: Sequence[Trial]
     rows: Sequence[Row]
+    pooled: Sequence[Row] = ()  # the ratios of several hosts together
 
     @cached_property
     def compared_axes(self) -> list[str]:

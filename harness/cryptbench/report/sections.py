@@ -10,6 +10,7 @@ from cryptbench.report.charts.latency import is_percentile
 from cryptbench.report.claims import claims
 from cryptbench.report.environment import environment
 from cryptbench.report.evidence import evidence
+from cryptbench.report.exposure import exposure
 from cryptbench.report.overview import overview_tables
 from cryptbench.report.run import Run
 from cryptbench.report.samples import samples_of
@@ -20,7 +21,9 @@ def build_sections(run: Run) -> list[Section]:
     cpu, speed = _cpu(run), _speed(run)
     measurements = [
         claims(run),
+        _across_hosts(run),
         _overview(run),
+        exposure(run),
         *([cpu, speed] if _cpu_leads(run) else [speed, cpu]),
         _latency(run),
         _other_metrics(run),
@@ -53,6 +56,17 @@ def _overview(run: Run) -> Section:
         )
     grids = overview_tables(run, leading, "overview", title)
     return Section("overview", "Overview", paragraphs, tables=grids)
+
+
+def _across_hosts(run: Run) -> Section:
+    rows = [row for row in run.pooled if row.leading and not row.in_memory]
+    text = (
+        "Each round ran on one host, so its ratios are valid whichever that was, and here they are "
+        "taken together. Hosts differ in speed, so the sections below keep their values apart."
+    )
+    charts = figures.ratio_charts(run, rows, "all-hosts-ratios", "all hosts")
+    grids = overview_tables(run, rows, "all-hosts", "Ratios")
+    return Section("hosts", "All hosts together", [text], charts, grids)
 
 
 def _cpu(run: Run) -> Section:

@@ -37,6 +37,7 @@ class Manifest(Record):
     design: Design = Design()
     claims: list[Claim] = []
     host: dict[str, JsonValue] = {}  # name, cpu, cores, governor, load, qemu, and so on
+    hosts: dict[str, dict[str, JsonValue]] = {}  # in place of `host`, when the run had `hosts:`
     machines: dict[str, MachineRecord] = {}  # by label
     machine_differences: dict[str, dict[str, JsonValue]] = {}  # property, then machine label
     notes: list[str] = []  # warnings, and why the rounds stopped

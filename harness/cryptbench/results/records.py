@@ -62,6 +62,16 @@ class Proof(Record):
     read_back: bool
 
 
+class Exposure(Record):
+    """What the closed volume shows without its key. None: it was not measured."""
+
+    names: Literal["readable", "hidden"] | None = None
+    sizes: Literal["readable", "rounded", "hidden"] | None = None
+    shape: Literal["readable", "hidden"] | None = None  # of the tree of directories
+    flipped_bit: Literal["detected", "unnoticed"] | None = None
+    garbled_bytes: int | None = None  # from the first wrong byte to the last, if unnoticed
+
+
 class GridPoint(Record):
     """One cell of IOzone's table."""
 
@@ -108,6 +118,7 @@ class Outcome(Record):
     notes: list[str] = []
     phases: dict[str, float] = {}  # guest seconds of set-up, preparation, measurement, teardown
     proof: Proof | None = None
+    exposure: Exposure | None = None
     grid: list[GridPoint] = []
     trace: Trace | None = None
 

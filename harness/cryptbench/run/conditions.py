@@ -1,11 +1,11 @@
 """Collects the manifest, and confirms that each machine is the one that was asked for."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from cryptbench import __version__, paths
+from cryptbench import __version__
 from cryptbench.errors import CryptbenchError
 from cryptbench.lab import host
 from cryptbench.lab.lab import Lab
@@ -20,9 +20,10 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
-def manifest(lab: Lab) -> Manifest:
-    experiment = lab.plan.experiment
-    machines = {label: _record(lab, label) for label in lab.specs}
+def manifest(labs: Sequence[Lab]) -> Manifest:
+    """Every host's machines are checked, and the first host's are recorded."""
+    lab, experiment = labs[0], labs[0].plan.experiment
+    machines, *_ = [{label: _record(each, label) for label in each.specs} for each in labs]
     return Manifest(
         cryptbench=__version__,
         name=experiment.name,
@@ -32,10 +33,11 @@ def manifest(lab: Lab) -> Manifest:
         seed=experiment.seed,
         design=schedule.design(lab.plan, lab.clock),
         claims=list(lab.plan.claims),
-        host=host.facts(paths.state()),
+        host={} if experiment.hosts else host.facts(lab.site),
+        hosts={host.name(e.site): host.facts(e.site) for e in labs if experiment.hosts},
         machines=machines,
         machine_differences=differences(machines),
-        notes=[*lab.plan.notes, *lab.warnings],
+        notes=[*lab.plan.notes, *dict.fromkeys(note for each in labs for note in each.warnings)],
     )
 
 

@@ -1,209 +1,160 @@
 """Runs the schedule. What is in trials.jsonl is done, so running it again resumes it."""
 
-import itertools
-import os
-import platform
+import queue
+import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 
-from cryptbench.console import say
+from cryptbench.console import warn
 from cryptbench.errors import CryptbenchError
-from cryptbench.experiment import platforms
-from cryptbench.experiment.plan import factors
-from cryptbench.experiment.variants import Variant
-from cryptbench.lab import harness_copy
 from cryptbench.lab.lab import Lab
 from cryptbench.results.folder import ResultsFolder
-from cryptbench.results.records import Cell, Outcome, Trial
-from cryptbench.run import conditions, schedule, session
-from cryptbench.run.progress import RunProgress
+from cryptbench.run import schedule
+from cryptbench.run.journal import Journal
 from cryptbench.run.schedule import Slot
-from cryptbench_guest.job import Job, Task
-from cryptbench_guest.options import Options
+from cryptbench.run.worker import Worker
+
+Batch = range  # rounds that stay on one host: one, or all those of a start of the machines
 
 
 class Runner:
-    def __init__(self, lab: Lab, folder: ResultsFolder) -> None:
-        self.lab, self.plan, self.folder = lab, lab.plan, folder
-        self.manifest = folder.manifest()
-        self.trials = folder.trials()
-        self.min_duration = self.plan.min_duration(lab.clock)
-        self.progress = RunProgress()
-        self.start = 1
-        self.losses: dict[str, str] = {}  # a note for each trial that lost its machine
+    def __init__(self, labs: Sequence[Lab], folder: ResultsFolder) -> None:
+        self.plan = labs[0].plan
+        self.journal = Journal(folder)
+        self.design = self.journal.manifest.design
+        self.workers = [Worker(lab, self.journal) for lab in labs]
+        self._step = self.design.rounds_per_start or 1
 
     def run(self) -> None:
-        design = self.manifest.design
-        least = design.min_rounds or 1
-        with self.progress.bar:
+        least = self.design.min_rounds or 1
+        with self.journal.progress.bar:
             self._expect(least)
             began = time.monotonic()
-            self._run(schedule.proofs(self.plan) + schedule.warmups(self.plan, 1), by_machine=True)
-            for number in range(1, least + 1):
-                self._run_round(number)
-            if design.precision:
+            self._everywhere(lambda worker: worker.run(self._opening()))
+            self._share(list(self._batches(0, least)))
+            if self.design.precision:
                 self._second_stage(least, began)
-            self._run(schedule.traces(self.plan))
+            while traces := self._unfinished(schedule.traces(self.plan)):
+                self._everywhere(lambda worker: worker.run(traces), self.workers[:1])
 
     def run_once(self) -> None:
         """The proofs and one trial a cell, for a self-test."""
         slots = schedule.proofs(self.plan) + schedule.round_of(self.plan, 1)
         slots += schedule.traces(self.plan)
-        with self.progress.bar:
-            self.progress.expect(len(slots))
-            self._run(slots)
+        with self.journal.progress.bar:
+            self.journal.progress.expect(len(slots))
+            self.workers[0].run(slots)
+
+    def _opening(self) -> list[Slot]:
+        slots = schedule.proofs(self.plan) + schedule.warmups(self.plan, 1)
+        return sorted(slots, key=lambda slot: self.plan.machines.index(slot.machine))
 
     def _second_stage(self, done: int, began: float) -> None:
         from cryptbench.analysis.stopping import rounds_needed
 
-        design, budget = self.manifest.design, self.plan.experiment.rounds.budget
-        total = rounds_needed(self.trials, design)
-        step = design.rounds_per_start or 1
-        why = "the most allowed" if total + step > (design.max_rounds or 0) else "precise enough"
+        budget, step = self.plan.experiment.rounds.budget, self._step
+        total = rounds_needed(self.journal.trials, self.design)
+        why = (
+            "the most allowed" if total + step > (self.design.max_rounds or 0) else "precise enough"
+        )
         self._expect(total)
         while done < total:
-            spent = time.monotonic() - began
-            if budget and spent * (done + step) / done > budget:
+            # With a budget, each host takes one batch, and then the time is looked at again.
+            until = min(total, done + step * len(self.workers)) if budget else total
+            if budget and (time.monotonic() - began) * until / done > budget:
                 why = "the time budget"
                 break
-            for number in range(done + 1, done + step + 1):
-                self._run_round(number)
-            done += step
-        note = f"Stopped after {done} rounds: {why}."
-        notes = [old for old in self.manifest.notes if not old.startswith("Stopped after ")]
-        self.folder.write_manifest(self.manifest.model_copy(update={"notes": [*notes, note]}))
+            self._share(list(self._batches(done, until)))
+            done = until
+        self.journal.note(f"Stopped after {done} rounds: {why}.", replaces="Stopped after ")
+
+    def _batches(self, done: int, total: int) -> Iterator[Batch]:
+        for first in range(done + 1, total + 1, self._step):
+            yield range(first, first + self._step)
 
     def _start_of(self, round: int) -> int:
-        per_start = self.manifest.design.rounds_per_start
-        return (round - 1) // per_start + 1 if per_start else 1
+        return (round - 1) // self._step + 1 if self.design.rounds_per_start else 1
+
+    def _unfinished(self, slots: list[Slot]) -> list[Slot]:
+        """Nothing if one host has done them all, even a host that has since dropped out."""
+        for host in self.plan.experiment.hosts or [None]:
+            if all(schedule.trial_id(slot, host) in self.journal.ids for slot in slots):
+                return []
+        return slots
+
+    def _left_of(self, batch: Batch) -> list[Slot]:
+        rounds = (schedule.round_of(self.plan, number) for number in batch)
+        return [slot for slots in rounds for slot in self._unfinished(slots)]
 
     def _expect(self, rounds: int) -> None:
-        slots = schedule.proofs(self.plan) + schedule.traces(self.plan)
-        for start in range(1, self._start_of(rounds) + 1):
-            slots += schedule.warmups(self.plan, start)
-        for number in range(1, rounds + 1):
-            slots += schedule.round_of(self.plan, number)
-        self.progress.expect(len(self._pending(slots)))
-
-    def _run_round(self, number: int) -> None:
-        slots = self._pending(schedule.round_of(self.plan, number))
-        if slots and self._start_of(number) != self.start:
-            self.start = self._start_of(number)
-            self.progress.start(f"fresh start {self.start} of the machines")
-            self.lab.switch_off()
-            self._run(schedule.warmups(self.plan, self.start))
-        self._run(slots)
-
-    def _pending(self, slots: Sequence[Slot]) -> list[Slot]:
-        done = {trial.id for trial in self.trials}
-        return [slot for slot in slots if slot.id not in done]
-
-    def _run(self, slots: Sequence[Slot], by_machine: bool = False) -> None:
-        if by_machine:
-            slots = sorted(slots, key=lambda slot: self.plan.machines.index(slot.machine))
-        for slot in self._pending(slots):
-            if reason := slot.skip or self._unproven(slot):
-                self._record(
-                    slot, session.Ending(slot.id, Outcome(status="skipped", reason=reason), {}, 0)
-                )
-        for machine, group in itertools.groupby(self._pending(slots), lambda slot: slot.machine):
-            turn = list(group)
-            while remaining := self._pending(turn):
-                self._run_session(machine, {slot.id: slot for slot in remaining})
-
-    def _run_session(self, machine: Variant, slots: dict[str, Slot]) -> None:
-        job = Job(
-            tasks=[self._task(slot) for slot in slots.values()],
-            machine=self.lab.specs[machine.label].guest,
-            plugins=[
-                harness_copy.guest_path(plugin, platforms.of(machine))
-                for plugin in self.plan.experiment.plugins
-            ],
-            min_duration=self.min_duration,
-            timeout=self.plan.experiment.timeout,
-        )
-        needs_restart = False
-        guest = self.lab.activate(machine.label)
-        try:
-            for ending in session.run(guest, job, lambda id: self.progress.start(slots[id].title)):
-                self._record(slots[ending.task_id], ending)
-                needs_restart = ending.needs_restart
-        except session.MachineLost as loss:
-            needs_restart = True
-            self._count_loss(self._pending(list(slots.values()))[0], loss)
-        if needs_restart:
-            say(f"Replacing the machine {machine.label}, and going on")
-            self.lab.replace(machine.label)
-
-    def _count_loss(self, slot: Slot, loss: session.MachineLost) -> None:
-        """A trial gets a second machine. If it loses that too, the trial is the likely cause."""
-        if slot.id not in self.losses:
-            self.losses[slot.id] = f"This is its second attempt: in the first, {loss}."
-            say(f"{slot.title}: {loss}")
-        elif loss.ending:
-            self._record(slot, loss.ending)
-        else:
-            raise CryptbenchError(f"Twice before a trial on {slot.machine.label}, {loss}.")
-
-    def _unproven(self, slot: Slot) -> str | None:
-        for trial in self.trials:
-            proves = trial.kind == "proof" and trial.cell[:2] == (
-                slot.machine.label,
-                slot.scheme.label,
+        shared = [self._unfinished(schedule.traces(self.plan))]
+        for batch in self._batches(0, rounds):
+            slots, start = self._left_of(batch), self._start_of(batch[0])
+            shared.append(
+                slots + (schedule.warmups(self.plan, start) if slots and start > 1 else [])
             )
-            if proves and trial.status != "ok":
-                return (
-                    trial.reason
-                    if trial.status == "skipped"
-                    else f"its proof failed: {trial.reason}"
-                )
-        return None
-
-    def _task(self, slot: Slot) -> Task:
-        scheme = harness_copy.guest_options(slot.scheme, platforms.of(slot.machine))
-        if not slot.workload:
-            return Task(slot.id, slot.kind, slot.scheme.name, scheme)
-        options = harness_copy.guest_options(slot.workload, platforms.of(slot.machine))
-        del options["trace"]
-        growing = self.plan.growing(slot.workload) if self.min_duration else []
-        calibrates = slot.kind == "warmup" and self.start == 1
-        if not calibrates:
-            options |= self._grown(slot.workload, growing)
-        grow = growing if calibrates else []
-        return Task(slot.id, slot.kind, slot.scheme.name, scheme, slot.workload.name, options, grow)
-
-    def _grown(self, workload: Variant, names: Sequence[str]) -> Options:
-        """The largest sizes that any machine needed, so that compared cells do the same work."""
-        compares_workloads = self.plan.compared.startswith("workload.")
-        calibrations = [
-            trial.options
-            for trial in self.trials
-            if (trial.kind, trial.start, trial.status) == ("warmup", 1, "ok")
-            and trial.factors["workload"] == workload.name
-            and (compares_workloads or trial.workload == workload.label)
-        ]
-        return {name: max(int(c[name]) for c in calibrations) for name in names if calibrations}
-
-    def _record(self, slot: Slot, ending: session.Ending) -> None:
-        notes = [*ending.outcome.notes, *filter(None, [self.losses.get(slot.id)])]
-        trial = Trial(
-            **dict(ending.outcome, notes=notes),
-            id=slot.id,
-            kind=slot.kind,
-            round=slot.round,
-            machine=slot.machine.label,
-            scheme=slot.scheme.label,
-            workload=slot.workload.label if slot.workload else "",
-            baseline=Cell(*slot.baseline) if slot.baseline else None,
-            factors=factors(slot.machine, slot.scheme, slot.workload),
-            clock=self.lab.clock,
-            host=platform.node(),
-            start=self.start,
-            ended=conditions.now(),
-            wall_seconds=round(ending.wall_seconds, 3),
-            host_load=round(os.getloadavg()[0], 2),
+        self.journal.progress.expect(
+            sum(len(worker.pending(self._opening())) for worker in self.workers)
+            + sum(min(len(worker.pending(slots)) for worker in self.workers) for slots in shared)
         )
-        self.folder.write_raw(trial.id, ending.raw)
-        self.folder.append([trial])
-        self.trials.append(trial)
-        self.progress.end(slot.title, trial)
+
+    def _share(self, batches: list[Batch]) -> None:
+        """Each host takes the next batch when it is free. That of a lost host starts again."""
+        while waiting := [batch for batch in batches if self._left_of(batch)]:
+            self._everywhere(self._taking_from(waiting))
+
+    def _taking_from(self, waiting: list[Batch]) -> Callable[[Worker], None]:
+        lock = threading.Lock()
+
+        def take(worker: Worker) -> Batch | None:
+            """A batch that was interrupted goes back to the host that has most of it."""
+            with lock:
+                for batch in waiting:
+                    slots = self._left_of(batch)
+                    if len(worker.pending(slots)) <= min(
+                        len(w.pending(slots)) for w in self.workers
+                    ):
+                        waiting.remove(batch)
+                        return batch
+            return None
+
+        def work(worker: Worker) -> None:
+            while batch := take(worker):
+                worker.restart(self._start_of(batch[0]))
+                for number in batch:
+                    worker.run(self._unfinished(schedule.round_of(self.plan, number)))
+
+        return work
+
+    def _everywhere(self, work: Callable[[Worker], None], chosen: Sequence[Worker] = ()) -> None:
+        """Has the workers do it at the same time, and drops those whose host fails."""
+        if len(self.workers) == 1:
+            work(self.workers[0])
+            return
+        endings: queue.Queue[tuple[Worker, BaseException | None]] = queue.Queue()
+
+        def attempt(worker: Worker) -> None:
+            try:
+                work(worker)
+            except BaseException as error:
+                endings.put((worker, error))
+            else:
+                endings.put((worker, None))
+
+        busy = list(chosen or self.workers)
+        for worker in busy:
+            threading.Thread(target=attempt, args=[worker], daemon=True).start()
+        try:
+            for worker, error in (endings.get() for _ in busy):
+                if isinstance(error, CryptbenchError) and len(self.workers) > 1:
+                    self._drop(worker, error)
+                elif error:
+                    raise error
+        except BaseException:
+            self.journal.close()
+            raise
+
+    def _drop(self, worker: Worker, error: CryptbenchError) -> None:
+        self.workers = [other for other in self.workers if other is not worker]
+        warn(f"{worker.host} dropped out, and the other hosts take its rounds. {error}")
+        self.journal.note(f"The host {worker.host} dropped out, and the others took its rounds.")

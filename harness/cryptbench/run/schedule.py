@@ -3,11 +3,12 @@
 import math
 import random
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cryptbench.experiment import platforms
 from cryptbench.experiment.plan import Plan, PlannedCell
 from cryptbench.experiment.variants import Variant
+from cryptbench.remote import Host
 from cryptbench.results.manifest import Design
 from cryptbench.results.records import Kind
 
@@ -24,6 +25,7 @@ class Slot:
     workload: Variant | None = None
     baseline: tuple[str, str, str] | None = None
     skip: str | None = None
+    exposure: bool = False
 
     @property
     def title(self) -> str:
@@ -31,6 +33,10 @@ class Slot:
         machine = self.machine.label if self.machine.varying else ""
         parts = (machine, self.scheme.label, self.workload.label if self.workload else "")
         return f"{stage}: {', '.join(filter(None, parts))}"
+
+
+def trial_id(slot: Slot, host: Host | None) -> str:
+    return f"{slot.id}@{host.name}" if host else slot.id
 
 
 def design(plan: Plan, clock: str) -> Design:
@@ -52,12 +58,18 @@ def design(plan: Plan, clock: str) -> Design:
 def proofs(plan: Plan) -> list[Slot]:
     """A proof is also its scheme's warm-up."""
     registry = plan.experiment.registry
-    return [
+    used = {(cell.machine, cell.scheme) for cell in plan.cells}
+    slots = [
         Slot(_id("proof", f"{m + 1}-{s + 1}", scheme.label), "proof", 0, machine, scheme)
         for m, machine in enumerate(plan.machines)
         for s, scheme in enumerate(plan.schemes)
-        if not platforms.obstacle(registry, platforms.of(machine), scheme)
+        if (plan.experiment.cells == "all" or (machine, scheme) in used)
+        and not platforms.obstacle(registry, platforms.of(machine), scheme)
     ]
+    # What a scheme shows does not depend on the machine, so one of them is enough.
+    able = [slot for slot in slots if platforms.of(slot.machine) == "linux"]
+    first = {slot.scheme: slot for slot in reversed(able) if plan.experiment.exposure}
+    return [replace(slot, exposure=slot is first.get(slot.scheme)) for slot in slots]
 
 
 def warmups(plan: Plan, start: int) -> list[Slot]:
@@ -91,7 +103,8 @@ def round_of(plan: Plan, number: int) -> list[Slot]:
     machines = list(plan.machines)
     shuffle(machines)
     shuffle(slots)
-    return sorted(slots, key=lambda slot: machines.index(slot.machine))
+    turns = {machine: turn for turn, machine in enumerate(machines)}
+    return sorted(slots, key=lambda slot: turns.get(slot.machine, -1))
 
 
 def _slot(stage: str, kind: Kind, round: int, number: int, cell: PlannedCell) -> Slot:

@@ -127,13 +127,12 @@ def _comes_back(machine: Machine, old_boot_id: str, seconds: float) -> bool:
     """The old system may still answer for a moment, so an answer alone is not enough."""
     deadline = time.monotonic() + seconds
     ask = harness_copy.LAYOUTS[machine.ssh.platform].read_boot_id
-    log = machine.folder / "serial.log"
-    seen = log.stat().st_size
+    seen = len(machine.console())
     while time.monotonic() < deadline and machine.state == "running":
         # Attempts made while it is away all arrive later, and sshd bars a client that abandons
         # many. So they are rare until the console shows the new system's server.
         pause_ends = time.monotonic() + PAUSE_SECONDS
-        while not serial_log.shows_ssh(log, seen) and time.monotonic() < pause_ends:
+        while not serial_log.shows_ssh(machine.console()[seen:]) and time.monotonic() < pause_ends:
             time.sleep(0.2)
         answer = commands.attempt(machine.ssh.command(ask), timeout=60)
         if answer.returncode == 0 and answer.stdout.strip() != old_boot_id:
@@ -144,7 +143,7 @@ def _comes_back(machine: Machine, old_boot_id: str, seconds: float) -> bool:
 
 def _console(machine: Machine) -> str:
     """Long enough to reach back past the boot that brought the machine home."""
-    return (machine.folder / "serial.log").read_text(errors="replace")[-100_000:]
+    return machine.console()[-100_000:]
 
 
 def _lines(stream: IO[bytes], patience: float) -> Iterator[str]:

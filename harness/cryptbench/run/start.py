@@ -8,7 +8,7 @@ from pathlib import Path
 from cryptbench.errors import CryptbenchError, InputError
 from cryptbench.experiment import dump, load, plan
 from cryptbench.experiment.plan import Plan
-from cryptbench.lab import lock
+from cryptbench.lab import labs, lock
 from cryptbench.lab.lab import Lab
 from cryptbench.results.folder import ResultsFolder
 from cryptbench.run import conditions, licence
@@ -21,17 +21,17 @@ def new_run(planned: Plan, output: Path | None, *, once: bool = False) -> Result
     if output:
         ResultsFolder.require_unused(output)
     with lock.exclusive():
-        lab = Lab(planned)
-        lab.up()
-        licence.check(lab)
-        manifest = conditions.manifest(lab)
+        ready = labs.prepare(planned)
+        labs.up(ready)
+        licence.check(ready[0])
+        manifest = conditions.manifest(ready)
         name = re.sub(r"[^\w.-]+", "-", planned.experiment.name)[:60]
         folder = ResultsFolder.create(output or RESULTS / f"{datetime.now():%Y%m%d-%H%M%S}-{name}")
-        dump.write(planned, lab.clock, folder.experiment_file)
+        dump.write(planned, manifest.clock, folder.experiment_file)
         folder.write_manifest(manifest)
         if not output:
             _point_latest_at(folder.path)
-        _run(lab, folder, once)
+        _run(ready, folder, once)
     return folder
 
 
@@ -40,7 +40,11 @@ def resume(folder: ResultsFolder) -> None:
     if not folder.experiment_file.exists():
         raise InputError(f"{folder.path} has no experiment.yaml, so there is no run to resume.")
     with lock.exclusive():
-        lab = Lab(plan.make(load.load(folder.experiment_file)))
+        planned = plan.make(load.load(folder.experiment_file)).without(
+            lambda machine: None if machine.label in manifest.machines else "it was left out"
+        )
+        ready = labs.prepare(planned, all_hosts=False)
+        lab = ready[0]
         then = {label: machine.image_digest for label, machine in manifest.machines.items()}
         now = {label: spec.image.digest for label, spec in lab.specs.items()}
         if (lab.clock, now) != (manifest.clock, then):
@@ -49,23 +53,24 @@ def resume(folder: ResultsFolder) -> None:
                 f"its trials would not be comparable. Run {folder.experiment_file} afresh."
             )
         folder.drop_torn_line()
-        lab.up()
+        labs.up(ready)
         licence.check(lab)
-        _run(lab, folder, once=False)
+        _run(ready, folder, once=False)
 
 
-def _run(lab: Lab, folder: ResultsFolder, once: bool) -> None:
+def _run(ready: list[Lab], folder: ResultsFolder, once: bool) -> None:
     advice = (
         f"Finished trials are kept. To go on: cryptbench resume {shlex.quote(str(folder.path))}"
     )
-    runner = Runner(lab, folder)
+    runner = Runner(ready, folder)
     try:
         runner.run_once() if once else runner.run()
     except KeyboardInterrupt:
         raise CryptbenchError(f"Interrupted. {advice}") from None
     except (CryptbenchError, OSError) as error:
         raise CryptbenchError(f"{error}\n{advice}") from None
-    lab.resume_paused()
+    for worker in runner.workers:
+        worker.lab.resume_paused()
 
 
 def _point_latest_at(path: Path) -> None:

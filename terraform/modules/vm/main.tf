@@ -39,6 +39,8 @@ locals {
     ]
   })
 
+  route = length(var.libvirt.ssh) > 0 ? { LIBVIRT_SSH = join("\n", var.libvirt.ssh) } : {}
+
   # Windows has no cloud-init: packer/windows/scripts/identity.ps1 reads these from the seed.
   windows_seed = {
     VM_COMPUTER_NAME  = "cb-${substr(sha1(var.name), 0, 12)}" # 15 characters are the most
@@ -49,7 +51,7 @@ locals {
 
 resource "terraform_data" "vm" {
   # Disks, firmware variables and TPM state belong together, so any change replaces the whole machine.
-  triggers_replace = merge(local.windows ? local.windows_seed : {}, {
+  triggers_replace = merge(local.windows ? local.windows_seed : {}, local.route, {
     VM_NAME         = var.name
     VM_DIRECTORY    = var.directory
     VM_IMAGE        = var.machine.image
@@ -63,7 +65,7 @@ resource "terraform_data" "vm" {
 
   provisioner "local-exec" {
     working_dir = path.module
-    interpreter = ["bash"]
+    interpreter = ["bash", "on-host.sh"]
     command     = "create.sh"
     environment = merge(self.triggers_replace, { VM_START = var.machine.start })
   }
@@ -71,7 +73,7 @@ resource "terraform_data" "vm" {
   provisioner "local-exec" {
     when        = destroy
     working_dir = path.module
-    interpreter = ["bash"]
+    interpreter = ["bash", "on-host.sh"]
     command     = "destroy.sh"
     environment = self.triggers_replace
   }

@@ -16,7 +16,7 @@ variable "public_key" {
 }
 
 variable "libvirt" {
-  type = object({ uri = string, session = string })
+  type = object({ uri = string, session = string, ssh = optional(list(string), []) })
 }
 
 variable "machine" {

@@ -63,6 +63,6 @@ def draw_ratios(run: Run, contests: Sequence[Contest]) -> Figure:
 
 
 def _ratio_text(row: Row) -> str:
-    if row.value is None:
+    if not row.n:
         return row.status
     return "no ratio" if row.ratio is None else words.times(row.ratio)

@@ -1,0 +1,79 @@
+"""Makes a plan's labs: one on this host, or one on each of its `hosts:`."""
+
+from collections.abc import Sequence
+
+from cryptbench import clocks
+from cryptbench.console import say, warn
+from cryptbench.errors import CryptbenchError
+from cryptbench.experiment import machines
+from cryptbench.experiment.plan import Plan
+from cryptbench.experiment.variants import Variant
+from cryptbench.lab import (
+    capacity,
+    image_build,
+    passthrough,
+    site,
+    system_packages,
+    teardown,
+    tools,
+)
+from cryptbench.lab.lab import Lab
+from cryptbench.lab.site import HERE, Site
+from cryptbench.remote import Host
+
+
+def without_unbuilt(plan: Plan) -> Plan:
+    def obstacle(machine: Variant) -> str | None:
+        image = machine.options["image"]
+        return None if image_build.cached(plan.recipes[image]) else f"{image} is not built"
+
+    return plan.without(obstacle)
+
+
+def prepare(plan: Plan, *, all_hosts: bool = True) -> list[Lab]:
+    """Checks the hosts, and installs and builds what is missing. It starts no machine.
+
+    Call it only while holding `lock.exclusive()`.
+    """
+    plan = without_unbuilt(plan)
+    if absent := passthrough.check_early(plan.machines):
+        raise absent[0]
+    sites = _reach(plan.experiment.hosts, all_hosts) if plan.experiment.hosts else [HERE]
+    capacity.check_builds(plan)
+    rooms = [capacity.check(plan, each) for each in sites]
+    tools.install_missing()
+    built = image_build.ensure_all(plan.recipes)
+    kvm_works = all(image_build.kvm_works(each, built.values()) for each in sites)
+    choice = machines.choose_clock(plan.experiment.clock, plan.machines, kvm_works)
+    say(f"Clock: {choice.clock}, because {choice.reason}. {clocks.MEANING[choice.clock]}")
+    plan = plan.without(lambda machine: machines.beyond(choice.clock, machine))
+
+    teardown.clear_others(plan.experiment.hosts)
+    labs = [
+        Lab(plan, each, choice.clock, built, room) for each, room in zip(sites, rooms, strict=True)
+    ]
+    for warning in (warning for lab in labs for warning in lab.warnings):
+        warn(warning)
+    return labs
+
+
+def up(labs: Sequence[Lab]) -> None:
+    """The hosts boot their machines at the same time."""
+    for lab in labs:
+        lab.start()
+    for lab in labs:
+        lab.wait()
+
+
+def _reach(hosts: Sequence[Host], all_hosts: bool) -> list[Site]:
+    sites = []
+    for host in hosts:
+        try:
+            sites.append(site.connect(host))
+        except CryptbenchError as error:
+            if all_hosts or (host == hosts[-1] and not sites):
+                raise
+            warn(f"{error} The others go on without it.")
+        else:
+            system_packages.require_on(sites[-1])
+    return sites

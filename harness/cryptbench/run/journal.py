@@ -1,0 +1,41 @@
+"""What a run has done so far. Several hosts' workers may share it."""
+
+import threading
+from collections.abc import Mapping
+
+from cryptbench.results.folder import ResultsFolder
+from cryptbench.results.records import Trial
+from cryptbench.run.progress import RunProgress
+
+
+class Journal:
+    def __init__(self, folder: ResultsFolder) -> None:
+        self.folder = folder
+        self.manifest = folder.manifest()
+        self.trials = folder.trials()
+        self.ids = {trial.id for trial in self.trials}
+        self.progress = RunProgress()
+        self._lock = threading.Lock()
+        self._is_closed = False
+
+    def record(self, title: str, trial: Trial, raw: Mapping[str, str]) -> None:
+        with self._lock:
+            if self._is_closed:
+                raise KeyboardInterrupt
+            self.folder.write_raw(trial.id, raw)
+            self.folder.append([trial])
+            self.trials.append(trial)
+            self.ids.add(trial.id)
+            self.progress.end(title, trial)
+
+    def note(self, text: str, replaces: str = "") -> None:
+        """`replaces` is how an older note of the same kind starts."""
+        with self._lock:
+            kept = [old for old in self.manifest.notes if not old.startswith(replaces or text)]
+            self.manifest = self.manifest.model_copy(update={"notes": [*kept, text]})
+            self.folder.write_manifest(self.manifest)
+
+    def close(self) -> None:
+        """After Ctrl-C, a worker must not record the death of its connection as a result."""
+        with self._lock:
+            self._is_closed = True

@@ -1,0 +1,152 @@
+"""Runs trials on the machines of one host."""
+
+import itertools
+from collections.abc import Sequence
+
+from cryptbench.console import say
+from cryptbench.errors import CryptbenchError
+from cryptbench.experiment import platforms
+from cryptbench.experiment.plan import factors
+from cryptbench.experiment.variants import Variant
+from cryptbench.lab import harness_copy, host
+from cryptbench.lab.lab import Lab
+from cryptbench.results.records import Cell, Outcome, Trial
+from cryptbench.run import conditions, schedule, session
+from cryptbench.run.journal import Journal
+from cryptbench.run.schedule import Slot
+from cryptbench_guest.job import Job, Task
+from cryptbench_guest.options import Options
+
+
+class Worker:
+    def __init__(self, lab: Lab, journal: Journal) -> None:
+        self.lab, self.plan, self.journal = lab, lab.plan, journal
+        self.host = host.name(lab.site)
+        self.min_duration = self.plan.min_duration(lab.clock)
+        self.start = 1
+        self.losses: dict[str, str] = {}  # a note for each trial that lost its machine
+
+    def pending(self, slots: Sequence[Slot]) -> list[Slot]:
+        return [slot for slot in slots if self._id(slot) not in self.journal.ids]
+
+    def restart(self, start: int) -> None:
+        """Fresh machines and their warm-up, unless this start is under way."""
+        if start != self.start:
+            self.start = start
+            self.journal.progress.start(f"fresh start {start} of the machines")
+            self.lab.switch_off()
+            self.run(schedule.warmups(self.plan, start))
+
+    def _id(self, slot: Slot) -> str:
+        return schedule.trial_id(slot, self.lab.site.host)
+
+    def _title(self, slot: Slot) -> str:
+        return f"{self.host}: {slot.title}" if self.lab.site.host else slot.title
+
+    def run(self, slots: Sequence[Slot]) -> None:
+        for slot in self.pending(slots):
+            if reason := slot.skip or self._unproven(slot):
+                self._record(
+                    slot, session.Ending(slot.id, Outcome(status="skipped", reason=reason), {}, 0)
+                )
+        for machine, group in itertools.groupby(self.pending(slots), lambda slot: slot.machine):
+            turn = list(group)
+            while remaining := self.pending(turn):
+                self._run_session(machine, {slot.id: slot for slot in remaining})
+
+    def _run_session(self, machine: Variant, slots: dict[str, Slot]) -> None:
+        job = Job(
+            tasks=[self._task(slot) for slot in slots.values()],
+            machine=self.lab.specs[machine.label].guest,
+            plugins=[
+                harness_copy.guest_path(plugin, platforms.of(machine))
+                for plugin in self.plan.experiment.plugins
+            ],
+            min_duration=self.min_duration,
+            timeout=self.plan.experiment.timeout,
+        )
+        needs_restart = False
+        guest = self.lab.activate(machine.label)
+        show = self.journal.progress.start
+        try:
+            for ending in session.run(guest, job, lambda id: show(self._title(slots[id]))):
+                self._record(slots[ending.task_id], ending)
+                needs_restart = ending.needs_restart
+        except session.MachineLost as loss:
+            self.lab.site.require_answer()
+            needs_restart = True
+            self._count_loss(self.pending(list(slots.values()))[0], loss)
+        if needs_restart:
+            say(f"Replacing the machine {machine.label}, and going on")
+            self.lab.replace(machine.label)
+
+    def _count_loss(self, slot: Slot, loss: session.MachineLost) -> None:
+        """A trial gets a second machine. If it loses that too, the trial is the likely cause."""
+        if slot.id not in self.losses:
+            self.losses[slot.id] = f"This is its second attempt: in the first, {loss}."
+            say(f"{slot.title}: {loss}")
+        elif loss.ending:
+            self._record(slot, loss.ending)
+        else:
+            raise CryptbenchError(f"Twice before a trial on {slot.machine.label}, {loss}.")
+
+    def _unproven(self, slot: Slot) -> str | None:
+        for trial in self.journal.trials:
+            proves = (
+                trial.kind == "proof"
+                and trial.cell[:2] == (slot.machine.label, slot.scheme.label)
+                and (trial.host == self.host or not self.lab.site.host)
+            )
+            if proves and trial.status != "ok":
+                return (
+                    trial.reason
+                    if trial.status == "skipped"
+                    else f"its proof failed: {trial.reason}"
+                )
+        return None
+
+    def _task(self, slot: Slot) -> Task:
+        scheme = harness_copy.guest_options(slot.scheme, platforms.of(slot.machine))
+        if not slot.workload:
+            return Task(slot.id, slot.kind, slot.scheme.name, scheme, exposure=slot.exposure)
+        options = harness_copy.guest_options(slot.workload, platforms.of(slot.machine))
+        del options["trace"]
+        growing = self.plan.growing(slot.workload) if self.min_duration else []
+        calibrates = slot.kind == "warmup" and self.start == 1
+        if not calibrates:
+            options |= self._grown(slot.workload, growing)
+        grow = growing if calibrates else []
+        return Task(slot.id, slot.kind, slot.scheme.name, scheme, slot.workload.name, options, grow)
+
+    def _grown(self, workload: Variant, names: Sequence[str]) -> Options:
+        """The largest sizes that any machine needed, so that compared cells do the same work."""
+        compares_workloads = self.plan.compared.startswith("workload.")
+        calibrations = [
+            trial.options
+            for trial in self.journal.trials
+            if (trial.kind, trial.start, trial.status) == ("warmup", 1, "ok")
+            and trial.factors["workload"] == workload.name
+            and (compares_workloads or trial.workload == workload.label)
+        ]
+        return {name: max(int(c[name]) for c in calibrations) for name in names if calibrations}
+
+    def _record(self, slot: Slot, ending: session.Ending) -> None:
+        notes = [*ending.outcome.notes, *filter(None, [self.losses.get(slot.id)])]
+        trial = Trial(
+            **dict(ending.outcome, notes=notes),
+            id=self._id(slot),
+            kind=slot.kind,
+            round=slot.round,
+            machine=slot.machine.label,
+            scheme=slot.scheme.label,
+            workload=slot.workload.label if slot.workload else "",
+            baseline=Cell(*slot.baseline) if slot.baseline else None,
+            factors=factors(slot.machine, slot.scheme, slot.workload),
+            clock=self.lab.clock,
+            host=self.host,
+            start=self.start,
+            ended=conditions.now(),
+            wall_seconds=round(ending.wall_seconds, 3),
+            host_load=host.load(self.lab.site),
+        )
+        self.journal.record(self._title(slot), trial, ending.raw)

@@ -1,0 +1,24 @@
+#!/bin/bash
+# `save` keeps a running machine's memory, TPM state and root disk. `restore` returns to them.
+# libvirt's own snapshots refuse the raw scratch disk.
+set -eu
+folder=$VM_DIRECTORY/checkpoint
+
+case $1 in
+save)
+  rm -rf "$folder" "$folder.draft"
+  mkdir "$folder.draft"
+  bash virsh.sh save "$VM_NAME" "$folder.draft/memory"
+  # The machine has stopped, and must come back even if there is no room for the copy.
+  if ! cp --reflink=auto "$VM_DIRECTORY/root.qcow2" "$folder.draft"; then
+    bash virsh.sh restore "$folder.draft/memory"
+    rm -r "$folder.draft"
+    exit 1
+  fi
+  mv "$folder.draft" "$folder"
+  ;;
+restore)
+  cp --reflink=auto "$folder/root.qcow2" "$VM_DIRECTORY"
+  ;;
+esac
+bash virsh.sh restore --running "$folder/memory"
