@@ -12,8 +12,8 @@ _INTRODUCTION = """\
 # Reference
 
 Every key of an [experiment](experiments.md). `make docs` writes this page from the source.
-Under `machine`, `schemes` and `workloads`, each option also takes a list of levels, except a machine's
-`clock`, `name` and `optional`.
+Under `machine`, `schemes` and `workloads`, each option also takes a list of levels,
+except a machine's `clock`, `name` and `optional`.
 Nothing has run on [Windows](windows.md), which is why it is marked as only checked offline.\
 """
 

@@ -23,6 +23,7 @@ class Task:
     workload: str = ""
     workload_options: Options = field(default_factory=dict)
     grow: list[str] = field(default_factory=list)  # the sizes that may grow
+    min_duration: float = 0
     exposure: bool = False  # a proof goes on to measure what the volume shows
     memo: dict[str, Any] | None = None  # what the trial said before it rebooted the machine
 
@@ -32,7 +33,6 @@ class Job:
     tasks: list[Task]
     machine: Machine = field(default_factory=Machine)
     plugins: list[str] = field(default_factory=list)
-    min_duration: float = 0
     timeout: float = 600
 
     @classmethod

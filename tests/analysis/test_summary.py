@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from cryptbench.analysis.series import ALL_HOSTS
 from cryptbench.analysis.summary import summarise
 from cryptbench.analysis.summary_csv import spreadsheet_cell, write_summary
 from cryptbench.results.manifest import Design
@@ -145,7 +146,15 @@ def test_hosts_and_clocks_are_never_pooled(elsewhere):
     trials = rounds("plain", FLAT) + rounds("luks", [50] * 4)
     trials += rounds("plain", [10] * 4, **elsewhere) + rounds("luks", [8] * 4, **elsewhere)
     rows = [row for row in summarise(trials, Design()) if row.scheme == "luks"]
-    assert {row.value: round(row.ratio, 6) for row in rows} == {50: 0.5, 8: 0.8}
+    assert {row.value: round(row.ratio, 6) for row in rows if row.value} == {50: 0.5, 8: 0.8}
+
+
+def test_the_ratios_of_several_hosts_are_pooled_without_a_value():
+    trials = rounds("plain", [100] * 4 + [10] * 4) + rounds("luks", [50] * 4 + [5] * 4)
+    trials = [t.model_copy(update={"host": "slow"}) if t.round > 4 else t for t in trials]
+    rows = {row.host: row for row in summarise(trials, Design()) if row.scheme == "luks"}
+    assert (rows["slow"].value, rows[ALL_HOSTS].value) == (pytest.approx(5), None)
+    assert rows[ALL_HOSTS].ratio == pytest.approx(0.5)
 
 
 @pytest.mark.parametrize(

@@ -3,11 +3,12 @@ import json
 import pytest
 
 from cryptbench.lab import host, kvm
+from cryptbench.lab.site import HERE
 
 
 @pytest.fixture(autouse=True)
 def no_kvm(monkeypatch):
-    monkeypatch.setattr(kvm, "known", lambda: False)
+    monkeypatch.setattr(kvm, "known", lambda site: False)
 
 
 @pytest.mark.parametrize(
@@ -33,7 +34,7 @@ def test_plan_shows_cells_clock_and_needs(command):
 
 def test_plan_says_why_it_changed_the_clock_and_warns_of_too_few_cpus(command, write_experiment):
     shown = command(
-        "plan", write_experiment(f"machine: {{vcpus: {len(host.cpus()) + 1}}}"), "--json"
+        "plan", write_experiment(f"machine: {{vcpus: {len(host.cpus(HERE)) + 1}}}"), "--json"
     )
     assert json.loads(shown.out)["clock"] == "emulated"
     assert "models only one vCPU" in json.loads(shown.out)["clock_reason"]

@@ -15,7 +15,9 @@ def seconds(plan: Plan, clock: str, rounds: int) -> int:
         workload = plan.experiment.registry.workloads[cell.workload.name]
         work = workload.space(options) / rate + (2 * boot if workload.reboots else 0)
         one_round += (
-            set_up + max(work, 3 * plan.min_duration(clock)) + (options.get("duration") or 0)
+            set_up
+            + max(work, 3 * plan.min_duration(clock, cell.workload))
+            + (options.get("duration") or 0)
         )
     proofs = 2 * set_up * len(plan.machines) * len(plan.schemes)
     restarts = 0

@@ -54,7 +54,7 @@ RUN = (
     duration(
         "min_duration",
         None,
-        "Of a trial. By default 1 s, or none under `counted` on unthrottled media.",
+        "Of a trial. By default 1 s, or none under `counted` where no medium limits it.",
         minimum=0,
     ),
     duration("timeout", 600, "Of a trial, set-up included.", minimum=1),

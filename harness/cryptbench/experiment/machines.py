@@ -26,6 +26,10 @@ def is_modelled(machine: Variant) -> bool:
     return bool(machine.options["disk.media"] != media.UNTHROTTLED)
 
 
+def is_limited(machine: Variant) -> bool:
+    return is_modelled(machine) and bool(media.PROFILES[machine.options["disk.media"]].read_rate)
+
+
 def is_passthrough(machine: Variant) -> bool:
     return bool(machine.options["disk.device"] or machine.options["disk.pci"])
 

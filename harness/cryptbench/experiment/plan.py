@@ -78,13 +78,16 @@ class Plan:
             notes=[*self.notes, *(f"Not run: {m.label}, as {why}." for m, why in reasons.items())],
         )
 
-    def min_duration(self, clock: str) -> float:
+    def min_duration(self, clock: str, workload: Variant | None = None) -> float:
+        workloads = self.experiment.registry.workloads
+        if clock == "counted" and workload and workloads[workload.name].in_memory:
+            return 0  # it would only count the same instructions again
         if self.experiment.min_duration is not None:
             return self.experiment.min_duration
         if "windows" in map(platforms.of, self.machines):
             return 1  # it counts CPU time in ticks
         # A medium's bandwidth limit works in slices of time, so it needs some too.
-        return 0 if clock == "counted" and not any(map(machines.is_modelled, self.machines)) else 1
+        return 0 if clock == "counted" and not any(map(machines.is_limited, self.machines)) else 1
 
     def growing(self, workload: Variant) -> list[str]:
         """The sizes that may grow: all of the workload's, unless the experiment set any."""

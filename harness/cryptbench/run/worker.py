@@ -22,7 +22,6 @@ class Worker:
     def __init__(self, lab: Lab, journal: Journal) -> None:
         self.lab, self.plan, self.journal = lab, lab.plan, journal
         self.host = host.name(lab.site)
-        self.min_duration = self.plan.min_duration(lab.clock)
         self.start = 1
         self.losses: dict[str, str] = {}  # a note for each trial that lost its machine
 
@@ -62,7 +61,6 @@ class Worker:
                 harness_copy.guest_path(plugin, platforms.of(machine))
                 for plugin in self.plan.experiment.plugins
             ],
-            min_duration=self.min_duration,
             timeout=self.plan.experiment.timeout,
         )
         needs_restart = False
@@ -111,12 +109,14 @@ class Worker:
             return Task(slot.id, slot.kind, slot.scheme.name, scheme, exposure=slot.exposure)
         options = harness_copy.guest_options(slot.workload, platforms.of(slot.machine))
         del options["trace"]
-        growing = self.plan.growing(slot.workload) if self.min_duration else []
+        least = self.plan.min_duration(self.lab.clock, slot.workload)
+        growing = self.plan.growing(slot.workload) if least else []
         calibrates = slot.kind == "warmup" and self.start == 1
         if not calibrates:
             options |= self._grown(slot.workload, growing)
         grow = growing if calibrates else []
-        return Task(slot.id, slot.kind, slot.scheme.name, scheme, slot.workload.name, options, grow)
+        names = slot.id, slot.kind, slot.scheme.name
+        return Task(*names, scheme, slot.workload.name, options, grow, min_duration=least)
 
     def _grown(self, workload: Variant, names: Sequence[str]) -> Options:
         """The largest sizes that any machine needed, so that compared cells do the same work."""
