@@ -12,7 +12,7 @@ override EXPERIMENT := $(value EXPERIMENT)
 override RESULTS := $(value RESULTS)
 export EXPERIMENT RESULTS SCALE
 
-.PHONY: help lab run report down clean docs lint test-fast test test-full
+.PHONY: help lab box run report down clean docs bench lint test-fast test test-full
 .NOTPARALLEL:
 
 help: ## Show this list
@@ -22,6 +22,9 @@ help: ## Show this list
 
 lab: $(INSTALLED) ## Install what is missing, build the image and start the machines
 	@$(BIN)/cryptbench up "$$EXPERIMENT" --scale "$$SCALE"
+
+box: $(INSTALLED) ## Pack the image as a box, for `vagrant up` in vagrant/
+	@$(BIN)/cryptbench box "$$EXPERIMENT" --scale "$$SCALE"
 
 run: $(INSTALLED) ## Run the experiment and write its results folder
 	@$(BIN)/cryptbench run "$$EXPERIMENT" --scale "$$SCALE"
@@ -38,6 +41,9 @@ clean: ## Also remove .venv and build files. Results and cached images stay
 
 docs: $(INSTALLED) ## Rewrite docs/reference.md from the source
 	$(BIN)/python -m cryptbench.reference >docs/reference.md
+
+bench: $(INSTALLED_DEV) ## Split a run's wall time, beside a plain shell script
+	@$(BIN)/python -m bench.turnaround
 
 lint: $(INSTALLED_DEV) ## Run ruff and mypy
 	$(BIN)/ruff check .

@@ -19,10 +19,10 @@ for _ in $(seq "$rounds"); do
     --sector-size=512 --pbkdf=pbkdf2 --pbkdf-force-iterations=1000 --offset=2048 "$disk"
   echo secret | cryptsetup open "$disk" by-hand
   mke2fs -qF -T default -t ext4 -E nodiscard,lazy_itable_init=1,lazy_journal_init=1 /dev/mapper/by-hand
-  mount -o noinit_itable /dev/mapper/by-hand /mnt
+  mount -o noinit_itable,no_prefetch_block_bitmaps /dev/mapper/by-hand /mnt
   job --rw=write --end_fsync=1
   umount /mnt
-  mount -o noinit_itable /dev/mapper/by-hand /mnt
+  mount -o noinit_itable,no_prefetch_block_bitmaps /dev/mapper/by-hand /mnt
   job --rw=read
   umount /mnt
   cryptsetup close by-hand

@@ -7,11 +7,13 @@ from typing import NamedTuple
 
 from tests.vm.driver import Driver
 
+_VERDICTS = {True: "met", False: "**missed**", None: ""}
+
 
 class Line(NamedTuple):
     check: str
     result: str
-    met: bool
+    met: bool | None = None  # None: it has no target
 
 
 def report(checks: Callable[[Driver], Iterable[Line]]) -> int:
@@ -22,8 +24,8 @@ def report(checks: Callable[[Driver], Iterable[Line]]) -> int:
         lab = Driver(Path(folder))
         try:
             for check, result, met in checks(lab):
-                print(f"| {check} | {result} | {'met' if met else '**missed**'} |", flush=True)
-                missed |= not met
+                print(f"| {check} | {result} | {_VERDICTS[met]} |", flush=True)
+                missed |= met is False
         finally:
             lab.close()
     return int(missed)

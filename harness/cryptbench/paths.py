@@ -27,5 +27,12 @@ def state() -> Path:
     return _state_root() / lab_id()
 
 
+def write_whole(file: Path, text: str) -> None:
+    """A reader finds the old text or the new, even after a crash."""
+    draft = file.with_name(f"{file.name}.draft")
+    draft.write_text(text, encoding="utf-8")
+    draft.replace(file)
+
+
 def _state_root() -> Path:
     return platformdirs.user_state_path("cryptbench")

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import json
 import sys
 from pathlib import Path
 from typing import Any, Generator, Iterator
 
 import pytest
 
+from cryptbench_guest import events
 from cryptbench_guest.errors import TrialError, Unsupported
-from cryptbench_guest.job import EVENT_PREFIX, Job, Task
+from cryptbench_guest.job import Job, Task
 from cryptbench_guest.registry import Registry
 from cryptbench_guest.scheme import Scheme
 from cryptbench_guest.scratch import Scratch
@@ -34,6 +34,7 @@ def pytest_configure(config: pytest.Config) -> None:
     file = config.getoption("job")
     if not file and sys.platform != "win32" and cgroup.has_a_job():
         raise pytest.UsageError("A run is using the scratch disk. Wait for it, or stop it.")
+    events.host_listens = bool(file)
     config.stash[JOB] = Job.load(file) if file else Job.by_hand()
 
 
@@ -85,12 +86,14 @@ def volume(
         scheme = type(scheme)(options, scratch)
     try:
         scheme.check_needs()
-        scheme.create()
-        scheme.open()
+        with events.stage("set-up"):
+            scheme.create()
+            scheme.open()
         record["settings"] = scheme.verify()
         yield scheme
         if record["status"] == "ok" and not task.exposure:
-            scheme.close()
+            with events.stage("set-up"):
+                scheme.close()
     finally:
         time_limit.stop()
         _release(scratch, record)
@@ -99,7 +102,7 @@ def volume(
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item: pytest.Item) -> None:
     item.stash[RECORD] = {"status": "ok", "phases": {}}
-    _send(item, {"event": "start"})
+    events.send("start", id=_task_id(item))
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -119,7 +122,7 @@ def pytest_runtest_makereport(
         lines = (f"{m['name']}: {m['amount'] / m['per']:.4g} {m['unit']}" for m in figures)
         report.sections.append(("figures", "\n".join(lines)))
     if call.when == "teardown":
-        _send(item, {"event": "end", "record": record})
+        events.send("end", id=_task_id(item), record=record)
 
 
 def _failure(error: BaseException) -> dict[str, Any]:
@@ -143,7 +146,5 @@ def _release(scratch: Scratch, record: dict[str, Any]) -> None:
         raise
 
 
-def _send(item: pytest.Item, event: dict[str, Any]) -> None:
-    if item.config.getoption("job"):
-        task = item.callspec.params["task"]  # type: ignore[attr-defined]
-        print(f"\n{EVENT_PREFIX}{json.dumps({'id': task.id, **event})}", flush=True)
+def _task_id(item: pytest.Item) -> str:
+    return str(item.callspec.params["task"].id)  # type: ignore[attr-defined]

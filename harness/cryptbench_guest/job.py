@@ -11,8 +11,6 @@ from cryptbench_guest.machine import Machine
 from cryptbench_guest.options import Options
 from cryptbench_guest.registry import Registry
 
-EVENT_PREFIX = "@cryptbench "
-
 
 @dataclass(frozen=True)
 class Task:

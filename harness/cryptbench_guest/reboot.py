@@ -6,20 +6,17 @@ again, and the workload finds the memo in `Workload.memo`.
 
 from __future__ import annotations
 
-import json
 import signal
 from pathlib import Path
 from typing import Any, NoReturn
 
-from cryptbench_guest import shell
-from cryptbench_guest.job import EVENT_PREFIX
+from cryptbench_guest import events, shell
 
 BOOT_ID = "/proc/sys/kernel/random/boot_id"
 
 
 def announce(boot_id: str, memo: dict[str, Any]) -> None:
-    event = {"event": "reboot", "boot_id": boot_id, "memo": memo}
-    print(f"\n{EVENT_PREFIX}{json.dumps(event)}", flush=True)
+    events.send("reboot", boot_id=boot_id, memo=memo)
 
 
 def into_loaded_kernel(memo: dict[str, Any]) -> NoReturn:

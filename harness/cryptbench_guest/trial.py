@@ -6,6 +6,7 @@ import math
 from dataclasses import asdict, replace
 from typing import Any
 
+from cryptbench_guest import events
 from cryptbench_guest.errors import Invalid, TooFast
 from cryptbench_guest.meter import Meter
 from cryptbench_guest.options import GIB
@@ -55,18 +56,21 @@ def grow(volume: Scheme, workload: Workload, names: list[str], min_duration: flo
 
 
 def run_pass(volume: Scheme, workload: Workload, meter: Meter) -> Result:
-    workload.prepare(volume)
-    volume.flush()
-    if workload.cache != "warm" and type(workload).prepare is not Workload.prepare:
-        volume.drop_caches()
+    with events.stage("preparation"):
+        workload.prepare(volume)
+        volume.flush()
+        if workload.cache != "warm" and type(workload).prepare is not Workload.prepare:
+            volume.drop_caches()
     volume.verify()
-    return workload.run(volume, meter)
+    with events.stage("measurement"):
+        return workload.run(volume, meter)
 
 
 def renew(volume: Scheme) -> None:
-    volume.close()
-    volume.create()
-    volume.open()
+    with events.stage("set-up"):
+        volume.close()
+        volume.create()
+        volume.open()
 
 
 def summarise(workload: Workload, results: list[Result], usage: Usage) -> dict[str, Any]:

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from cryptbench import commands, images, paths
-from cryptbench.lab import answer_file, cloud_config, powershell, tools, windows_image
+from cryptbench import images, paths
+from cryptbench.lab import answer_file, cloud_config, powershell, terraform, tools, windows_image
 
 pytestmark = pytest.mark.tools
 
@@ -90,15 +90,11 @@ def test_cloud_inits_schema_finds_a_mistake(settings):
     assert next(iter(settings)) in "".join(cloud_config.problems(settings))
 
 
-def test_cloud_inits_schema_accepts_a_clones_seed(tmp_path):
+def test_cloud_inits_schema_accepts_a_clones_seed():
     tools.install_missing()
     machine = {"image": "/i", "ssh_port": 2201, "clock": "kvm", "disk": {"serial": "a"}}
     variables = {"name": "a", "directory": "/a", "public_key": "ssh-ed25519 A", "machine": machine}
-    file = tmp_path / "a.tfvars.json"
-    file.write_text(json.dumps(variables | {"libvirt": {"uri": "", "session": ""}}))
-    module = paths.DATA / "terraform" / "modules" / "vm"
-    options = [f"-var-file={file}", f"-state={tmp_path / 'state'}"]
-    console = [tools.ensure("terraform"), f"-chdir={module}", "console", *options]
-    user_data = json.loads(json.loads(commands.run(console, stdin=b"local.user_data")))
+    variables["libvirt"] = {"uri": "", "session": ""}
+    user_data = json.loads(terraform.evaluate("local.user_data", variables))
     assert user_data["ssh_authorized_keys"]
     assert cloud_config.problems(user_data) == []

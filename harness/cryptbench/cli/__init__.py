@@ -11,10 +11,14 @@ from cryptbench.console import err
 from cryptbench.errors import CryptbenchError
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-image = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Build and check images.")
+image = typer.Typer(
+    no_args_is_help=True, rich_markup_mode=None, help="Build, check and share images."
+)
 image.command("build")(images.build)
 image.command("check")(images.check)
 image.command("supply")(images.supply)
+image.command("export")(images.export)
+image.command("import")(images.import_)
 
 app.command()(doctor.doctor)
 app.command("list")(catalogue.list_)
@@ -23,6 +27,7 @@ app.command()(starting.schema)
 app.command()(planning.plan)
 app.add_typer(image, name="image")
 app.command()(lab.up)
+app.command()(lab.box)
 app.command()(running.run)
 app.command()(running.resume)
 app.command()(results.report)

@@ -8,6 +8,7 @@ import typer
 from cryptbench.cli.arguments import ImageName
 from cryptbench.cli.tables import print_table
 from cryptbench.console import out
+from cryptbench.errors import InputError
 
 
 def build(image: ImageName) -> None:
@@ -48,3 +49,27 @@ def supply(
     from cryptbench import downloads
 
     out.print(f"{name}: SHA-256 {downloads.supply(name, file, sha256)}", soft_wrap=True)
+
+
+def export(image: ImageName, file: Annotated[Path, typer.Argument(help="To create.")]) -> None:
+    """Write an image to one file, which is also a Vagrant box."""
+    from cryptbench import images
+    from cryptbench.lab import box, image_build, tools
+
+    recipe = images.recipe(image)
+    if file.exists() or not file.absolute().parent.is_dir():
+        raise InputError(f"Cannot create {file}. Name a new file in a folder that exists.")
+    tools.install_missing()
+    box.pack(image_build.ensure(recipe), file, compress=True)
+    out.print(f"{file}: SHA-256 {box.checksum(file)}", soft_wrap=True)
+
+
+def import_(
+    file: Annotated[Path, typer.Argument(help="An exported image, or a box.")],
+    sha256: Annotated[str | None, typer.Option(help="The hash that `export` showed.")] = None,
+) -> None:
+    """Take an exported image in place of building it."""
+    from cryptbench.lab import box
+
+    image = box.unpack(file, sha256)
+    out.print(f"{image.disk}\n{image.digest}", soft_wrap=True)

@@ -1,7 +1,9 @@
 """The commands that start, enter and remove the lab."""
 
 import os
+import shlex
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -26,6 +28,27 @@ def up(experiment: ExperimentName = "quick", scale: ScaleOption = Scale.REDUCED)
     with lock.exclusive():
         labs.up(labs.prepare(planned))
     status()
+
+
+def box(
+    experiment: ExperimentName = "quick",
+    output: Annotated[Path, typer.Option("--output", "-o", help="For the Vagrantfile.")] = Path(
+        "vagrant"
+    ),
+    scale: ScaleOption = Scale.REDUCED,
+) -> None:
+    """Pack an experiment's images as boxes, and describe its machines to Vagrant."""
+    planned = plan_of(experiment, scale)
+    from cryptbench.experiment.machines import is_passthrough
+    from cryptbench.lab import labs, lock, system_packages, vagrant
+
+    if planned.experiment.hosts or any(map(is_passthrough, planned.machines)):
+        raise InputError("`hosts:` and host disks need Terraform. Use `cryptbench up`.")
+    with lock.exclusive():
+        [lab] = labs.prepare(planned)
+        system_packages.install_missing([system_packages.VAGRANT])
+        vagrant.describe(lab, output)
+    out.print(f"Next: cd {shlex.quote(str(output))} && vagrant up", soft_wrap=True)
 
 
 def status() -> None:

@@ -18,7 +18,7 @@ from cryptbench.lab.site import HERE, Site
 
 
 def cached(recipe: ImageRecipe) -> Image | None:
-    image = Image(_folder(recipe))
+    image = Image(folder_of(recipe))
     return image if image.disk.exists() else None
 
 
@@ -48,12 +48,12 @@ def kvm_works(site: Site, at_hand: Iterable[Image]) -> bool:
     return kvm.probe(site, image_copy.kernel(site, lender or ensure(images.recipe("debian-13"))))
 
 
-def _folder(recipe: ImageRecipe) -> Path:
+def folder_of(recipe: ImageRecipe) -> Path:
     return paths.cache() / "images" / f"{recipe.name}-{recipe.inputs_hash}"
 
 
 def _build_once(recipe: ImageRecipe) -> Image:
-    folder = _folder(recipe)
+    folder = folder_of(recipe)
     folder.parent.mkdir(parents=True, exist_ok=True)
     lock = FileLock(f"{folder}.lock")
     try:

@@ -49,13 +49,13 @@ class Lab:
 
     def start(self) -> None:
         """Leaves as many machines booting or running as the host's memory holds."""
-        states = {m.name: m.state for m in machine.existing(self.site)}
-        wanted = list(self.specs.values())
-        resident = wanted[: self.room]
+        states = {m.name: m.state for m in machine.of_terraform(self.site)}
+        wanted = self._for_terraform()
+        resident = list(self.specs.values())[: self.room]
         # Terraform cannot see a domain that vanished or stopped.
         alive = {name for name, state in states.items() if state in ("running", "paused")}
         broken = [s.name for s in wanted if s.name in states.keys() - alive]
-        if starting := [s for s in resident if s.name not in alive]:
+        if starting := [s for s in resident if s in wanted and s.name not in alive]:
             where = f" on {self.site.title}" if self.site.host else ""
             say(f"Starting {', '.join(s.planned.label for s in starting)}{where} with Terraform")
         self._apply(starting, broken)
@@ -106,12 +106,20 @@ class Lab:
                 return
         except CryptbenchError as error:
             warn(f"Its checkpoint did not work, so it boots afresh. {error}")
-        self._apply([], [self.specs[label].name])
+        if self.specs[label] in self._for_terraform():
+            self._apply([], [self.specs[label].name])
+        else:
+            self.machines[label].switch_off()
 
     def resume_paused(self) -> None:
         for each in self.machines.values():
             if each.state == "paused":
                 each.wake()
+
+    def _for_terraform(self) -> list[MachineSpec]:
+        """A machine that Vagrant has made is used as it is."""
+        made = [] if self.site.host else [m.name for m in machine.of_vagrant()]
+        return [described for described in self.specs.values() if described.name not in made]
 
     def _shares_a_host_disk(self) -> bool:
         return sum(map(planned_machines.is_passthrough, self.plan.machines)) > 1
@@ -141,8 +149,8 @@ class Lab:
                     old.switch_off()
         for described in starting:
             passthrough.check(described.planned)
-        ports = {m.name: m.port for m in existing if m.name not in broken}
-        spare = host.free_ports(site, len(self.specs), set(ports.values()))
+        ports = {m.name: m.port for m in machine.of_terraform(site) if m.name not in broken}
+        spare = host.free_ports(site, len(self.specs), {m.port for m in existing})
         route = {"ssh": site.host.command()} if site.host else {}
         variables = {
             "prefix": f"cryptbench-{site.id}",
@@ -152,13 +160,14 @@ class Lab:
             "machines": {
                 s.name: s.terraform
                 | {
-                    "label": label,
+                    "label": s.planned.label,
                     "image": str(image_copy.disk(site, s.image)),
                     "ssh_port": ports.get(s.name) or spare.pop(),
                     "start": s in starting,
                 }
-                for label, s in self.specs.items()
+                for s in self._for_terraform()
             },
         }
         terraform.apply(site, variables, replace=broken)
-        self.machines = {m.label: m for m in machine.existing(site)}
+        labels = {s.name: label for label, s in self.specs.items()}
+        self.machines = {labels.get(m.name, m.domain): m for m in machine.existing(site)}

@@ -14,9 +14,12 @@ class Libvirt:
     site: Site
     uri: str = SESSION
 
+    @property
+    def environment(self) -> dict[str, str]:
+        return {"LIBVIRT_URI": self.uri, "LIBVIRT_SESSION": str(self.site.session)}
+
     def script(self, name: str, *arguments: str | Path, **variables: str) -> str:
-        connection = {"LIBVIRT_URI": self.uri, "LIBVIRT_SESSION": str(self.site.session)}
-        return self.site.script(name, *arguments, env=connection | variables)
+        return self.site.script(name, *arguments, env=self.environment | variables)
 
     def prepare(self) -> None:
         """Also after a reboot of the host, which empties /tmp."""

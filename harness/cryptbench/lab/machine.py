@@ -1,17 +1,19 @@
-"""One of the lab's VMs, as Terraform last made it."""
+"""One of the lab's VMs, as Terraform or Vagrant last made it."""
 
 import contextlib
+import json
 import shlex
 import time
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from cryptbench import images, paths
 from cryptbench.errors import CryptbenchError
 from cryptbench.lab import serial_log, terraform
 from cryptbench.lab.libvirt import Libvirt
-from cryptbench.lab.site import Site
+from cryptbench.lab.site import HERE, Site
 from cryptbench.lab.ssh import SshTarget
 
 BOOT_SECONDS = 600
@@ -19,6 +21,10 @@ BOOT_SECONDS = 600
 
 def key_file() -> Path:
     return paths.state() / "id_ed25519"
+
+
+def vagrant_file() -> Path:
+    return paths.state() / "vagrant" / "machines.json"
 
 
 @dataclass(frozen=True)
@@ -127,7 +133,20 @@ class Machine:
 
 
 def existing(site: Site) -> list[Machine]:
-    known = terraform.variables(site)
+    return [*of_terraform(site), *([] if site.host else of_vagrant())]
+
+
+def of_terraform(site: Site) -> list[Machine]:
+    return _described(site, terraform.variables(site))
+
+
+def of_vagrant() -> list[Machine]:
+    """Those that `vagrant up` has made."""
+    known = json.loads(vagrant_file().read_text()) if vagrant_file().exists() else {}
+    return [each for each in _described(HERE, known) if each.state != "missing"]
+
+
+def _described(site: Site, known: dict[str, Any]) -> list[Machine]:
     if not known.get("machines"):
         return []
     libvirt = Libvirt(site, known["libvirt"]["uri"])

@@ -14,7 +14,7 @@ from cryptbench import commands, paths
 from cryptbench.errors import CryptbenchError
 from cryptbench.remote import Host
 
-_ON_HOST = paths.DATA / "terraform" / "modules" / "vm" / "on-host.sh"
+ON_HOST = paths.DATA / "terraform" / "modules" / "vm" / "on-host.sh"
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Site:
     def script(self, name: str, *arguments: str | Path, env: Mapping[str, str]) -> str:
         """Runs a script of Terraform's vm module there."""
         route = {"LIBVIRT_SSH": "\n".join(self.host.command()) if self.host else ""}
-        return commands.run(["bash", _ON_HOST, name, *arguments], env={**env, **route}, timeout=900)
+        return commands.run(["bash", ON_HOST, name, *arguments], env={**env, **route}, timeout=900)
 
     def read(self, file: str | Path) -> str:
         """Empty if there is no such file."""
@@ -86,8 +86,7 @@ def connect(host: Host) -> Site:
     file = _folder(host) / "site.json"
     site = Site(host, _load(file).id if file.exists() else secrets.token_hex(4), directory)
     file.parent.mkdir(parents=True, exist_ok=True)
-    file.with_suffix(".tmp").write_text(json.dumps(asdict(site)))
-    file.with_suffix(".tmp").replace(file)
+    paths.write_whole(file, json.dumps(asdict(site)))
     return site
 
 

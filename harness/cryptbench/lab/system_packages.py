@@ -67,6 +67,7 @@ REQUIREMENTS = (
     Requirement("base disk: partitions", ("sfdisk",), "fdisk", "util-linux"),
     Requirement("base disk: file system", ("mke2fs",), "e2fsprogs", "e2fsprogs"),
 )
+VAGRANT = Requirement("Vagrant", ("vagrant",), "vagrant vagrant-libvirt", "vagrant vagrant-libvirt")
 # Only for an image of another architecture.
 ARCH_TEST = Requirement("32-bit bootstrap", ("arch-test",), "arch-test", "arch-test")
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from cryptbench import paths
 from cryptbench.console import warn
 from cryptbench.errors import CryptbenchError
-from cryptbench.lab import libvirt, site, terraform
+from cryptbench.lab import libvirt, machine, site, terraform
 from cryptbench.lab.site import HERE, Site
 from cryptbench.remote import Host
 
@@ -45,11 +45,12 @@ def _clear(place: Site) -> int:
     place.require_answer()
     known = terraform.variables(place)
     connection = libvirt.Libvirt(place, known.get("libvirt", {}).get("uri", libvirt.SESSION))
-    count = len(known.get("machines", {}))
-    if known:
+    count = len(machine.existing(place))
+    if known or count:
         connection.prepare()
-        terraform.apply(place, known | {"machines": {}})
-        # Terraform has no record of a machine whose creation was killed.
+        if known:
+            terraform.apply(place, known | {"machines": {}})
+        # Terraform has no record of Vagrant's machines, or of one whose creation was killed.
         for domain, state in connection.states().items():
             if domain.startswith(f"cryptbench-{place.id}-"):
                 if state != "shut off":

@@ -116,7 +116,7 @@ class Outcome(Record):
     depth: float | None = None  # the queue depth that was reached
     in_memory: bool = False  # no disk took part, so it is shown apart
     notes: list[str] = []
-    phases: dict[str, float] = {}  # guest seconds of set-up, preparation, measurement, teardown
+    phases: dict[str, float] = {}  # guest seconds of set-up, trial and teardown
     proof: Proof | None = None
     exposure: Exposure | None = None
     grid: list[GridPoint] = []
@@ -141,6 +141,7 @@ class Trial(Outcome):
     start: int = 1  # which fresh start of the machines the round belongs to
     ended: str = ""  # ISO 8601, by the host
     wall_seconds: float | None = None  # by the host, set-up and teardown included
+    wall_stages: dict[str, float] = {}  # its parts: set-up, preparation, measurement, harness
     host_load: float | None = None
 
     @property

@@ -1,5 +1,6 @@
 """One pytest session in a guest, read as a stream of records."""
 
+import itertools
 import json
 import os
 import select
@@ -7,7 +8,7 @@ import subprocess
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import IO, Any
 
 from pydantic import ValidationError
@@ -17,7 +18,8 @@ from cryptbench.errors import CryptbenchError
 from cryptbench.lab import harness_copy, serial_log
 from cryptbench.lab.machine import BOOT_SECONDS, Machine
 from cryptbench.results.records import Outcome, Status
-from cryptbench_guest.job import EVENT_PREFIX, Job
+from cryptbench_guest import events
+from cryptbench_guest.job import Job
 
 # The guest ends a slow trial itself. The host steps in when the guest no longer can.
 GRACE_SECONDS = 90
@@ -31,6 +33,7 @@ class Ending:
     raw: dict[str, str]
     wall_seconds: float
     needs_restart: bool = False
+    wall_stages: dict[str, float] = field(default_factory=dict)
 
 
 class MachineLost(Exception):
@@ -49,6 +52,22 @@ class _Reboot:
     began: float
     boot_id: str
     memo: dict[str, Any]
+
+
+class _Stopwatch:
+    def __init__(self) -> None:
+        self._marks = [(events.HARNESS, time.monotonic())]
+
+    def enter(self, stage: str) -> None:
+        self._marks.append((stage, time.monotonic()))
+
+    def totals(self) -> dict[str, float]:
+        spent: dict[str, float] = {}
+        for (stage, began), (_, ended) in itertools.pairwise(
+            [*self._marks, ("", time.monotonic())]
+        ):
+            spent[stage] = round(spent.get(stage, 0) + ended - began, 3)
+        return spent
 
 
 def run(machine: Machine, job: Job, on_start: Callable[[str], None]) -> Iterator[Ending]:
@@ -71,7 +90,7 @@ def _session(
 ) -> Generator[Ending, None, _Reboot | None]:
     said: deque[str] = deque(maxlen=30)
     current, began = (after.task_id, after.began) if after else (None, time.monotonic())
-    ended = 0
+    ended, watch = 0, _Stopwatch()
     with subprocess.Popen(
         machine.ssh.command(harness_copy.LAYOUTS[machine.ssh.platform].pytest),
         stdin=subprocess.PIPE,
@@ -88,18 +107,23 @@ def _session(
                 json.dump(asdict(job), stdin)
             process.stdin.close()
             for line in _lines(process.stdout, job.timeout + GRACE_SECONDS):
-                if not line.startswith(EVENT_PREFIX):
+                if not line.startswith(events.PREFIX):
                     said.append(line)
                     continue
-                event = json.loads(line.removeprefix(EVENT_PREFIX))
+                event = json.loads(line.removeprefix(events.PREFIX))
                 if event["event"] == "start":
+                    watch = _Stopwatch()
                     if event["id"] != current:
                         current, began = event["id"], time.monotonic()
                         on_start(event["id"])
                     continue
+                if event["event"] == "stage":
+                    watch.enter(str(event["name"]))
+                    continue
                 if event["event"] == "reboot":
                     return _Reboot(str(current), began, event["boot_id"], event["memo"])
                 ending = _ending(event["id"], event["record"], time.monotonic() - began)
+                ending.wall_stages.update(watch.totals())
                 if after and after.task_id == current and ending.outcome.status != "ok":
                     ending.raw["serial.txt"] = _console(machine)
                 current, ended = None, ended + 1

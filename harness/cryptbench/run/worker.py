@@ -147,6 +147,7 @@ class Worker:
             start=self.start,
             ended=conditions.now(),
             wall_seconds=round(ending.wall_seconds, 3),
+            wall_stages=ending.wall_stages,
             host_load=host.load(self.lab.site),
         )
         self.journal.record(self._title(slot), trial, ending.raw)

@@ -6,7 +6,11 @@ set -eu
 bash destroy.sh
 mkdir -p "$VM_DIRECTORY/seed"
 
-qemu-img create -q -f qcow2 -F qcow2 -b "$VM_IMAGE" "$VM_DIRECTORY/root.qcow2"
+if [[ -v VM_ROOT_DISK ]]; then
+  ln -s "$VM_ROOT_DISK" "$VM_DIRECTORY/root.qcow2"
+else
+  qemu-img create -q -f qcow2 -F qcow2 -b "$VM_IMAGE" "$VM_DIRECTORY/root.qcow2"
+fi
 if ((VM_SCRATCH_MIB > 0)); then
   # Written in full, so that no trial pays for the host allocating blocks.
   dd if=/dev/zero of="$VM_DIRECTORY/scratch.raw" bs=1M count="$VM_SCRATCH_MIB" \

@@ -10,6 +10,7 @@ locals {
   texts = {
     directory = var.directory
     image     = var.machine.image
+    root      = coalesce(var.machine.root_disk, "${var.directory}/root.qcow2")
     serial    = local.disk.serial
     scratch   = local.scratch
     # A comma ends a QEMU option unless it is doubled.
@@ -47,21 +48,26 @@ locals {
     VM_PUBLIC_KEY     = var.public_key
     VM_SCRATCH_SERIAL = local.disk.serial
   }
-}
 
-resource "terraform_data" "vm" {
-  # Disks, firmware variables and TPM state belong together, so any change replaces the whole machine.
-  triggers_replace = merge(local.windows ? local.windows_seed : {}, local.route, {
+  root_disk = var.machine.root_disk == null ? {} : { VM_ROOT_DISK = var.machine.root_disk }
+
+  # What create.sh and destroy.sh are told, by Terraform or by Vagrant.
+  script = merge(local.windows ? local.windows_seed : {}, local.route, local.root_disk, {
     VM_NAME         = var.name
     VM_DIRECTORY    = var.directory
     VM_IMAGE        = var.machine.image
-    VM_SCRATCH_MIB  = local.own_scratch ? local.disk.size_mib : 0
+    VM_SCRATCH_MIB  = tostring(local.own_scratch ? local.disk.size_mib : 0)
     VM_DOMAIN       = local.domain
     VM_USER_DATA    = "#cloud-config\n${local.user_data}"
     VM_KERNEL_ARGS  = var.machine.kernel_args
     LIBVIRT_URI     = var.libvirt.uri
     LIBVIRT_SESSION = var.libvirt.session
   })
+}
+
+resource "terraform_data" "vm" {
+  # Disks, firmware variables and TPM state belong together, so any change replaces the whole machine.
+  triggers_replace = local.script
 
   provisioner "local-exec" {
     working_dir = path.module

@@ -21,7 +21,8 @@ variable "libvirt" {
 
 variable "machine" {
   type = object({
-    image            = string # the golden qcow2 disk
+    image            = string           # the golden qcow2 disk
+    root_disk        = optional(string) # a clone of it that Vagrant made
     ssh_port         = number
     clock            = string # kvm, counted or emulated
     start            = optional(bool, true)

@@ -1,0 +1,77 @@
+#!/bin/sh
+# Runs in a lab guest: the trials of `quick` with no harness, no checks and no records.
+# Each argument is one trial, as SCHEME:WORKLOAD. A LUKS scheme is named by its cipher.
+set -eu
+disk=/dev/$(lsblk -dno NAME,SERIAL | awk -v own="$(cat /etc/cryptbench-scratch-serial)" '$2 == own { print $1 "1" }')
+test -b "$disk"
+export DM_DISABLE_UDEV=1
+lower=/mnt/script/lower upper=/mnt/script/upper
+mkdir -p "$lower" "$upper"
+head -c 16M /dev/urandom >/run/random
+keyctl link @u @s
+key=$(printf secret | ecryptfs-add-passphrase - | sed -n 's/.*\[\(.*\)\].*/\1/p')
+
+attach() {
+  mount -o noinit_itable,no_prefetch_block_bitmaps "$device" "$lower"
+  case $scheme in
+  ecryptfs)
+    mkdir -p "$lower/store"
+    mount -i -t ecryptfs -o "ecryptfs_sig=$key,ecryptfs_cipher=aes,ecryptfs_key_bytes=32" "$lower/store" "$upper"
+    ;;
+  gocryptfs)
+    if [ ! -d "$lower/store" ]; then
+      mkdir "$lower/store"
+      echo secret | gocryptfs -init -q -scryptn=10 "$lower/store"
+    fi
+    echo secret | gocryptfs -q "$lower/store" "$upper"
+    ;;
+  esac
+}
+
+detach() {
+  [ "$folder" = "$lower" ] || umount "$upper"
+  until umount "$lower" 2>/dev/null; do sleep 0.01; done
+}
+
+job() {
+  fio --name=job --filename="$folder/data" --size=16777216 --ioengine=psync --fallocate=none \
+    --thread --max-jobs=2 --output-format=json "$@" >/dev/null
+}
+
+prepared() {
+  cp /run/random "$folder/data"
+  detach
+  attach
+}
+
+for trial in "$@"; do
+  scheme=${trial%:*} device=$disk folder=$lower
+  case $scheme in
+  aes | serpent)
+    printf secret | cryptsetup luksFormat -q --key-file=- --cipher="$scheme-xts-plain64" --key-size=512 \
+      --sector-size=512 --pbkdf=pbkdf2 --pbkdf-force-iterations=1000 --offset=4096 "$disk"
+    printf secret | cryptsetup open --key-file=- "$disk" script
+    device=/dev/mapper/script
+    ;;
+  ecryptfs | gocryptfs) folder=$upper ;;
+  esac
+  mke2fs -qF -T default -t ext4 -E nodiscard,lazy_itable_init=1,lazy_journal_init=1 "$device" >/dev/null
+  attach
+  case ${trial#*:} in
+  seq-write) job --rw=write --bs=1048576 --end_fsync=1 ;;
+  seq-read) prepared && job --rw=read --bs=1048576 ;;
+  rand-read) prepared && job --rw=randread --bs=4096 --io_size=1048576 ;;
+  small-files)
+    python3 -S -c 'import os, sys
+for n in range(200):
+    os.makedirs(f"{sys.argv[1]}/{n % 10}", exist_ok=True)
+    with open(f"{sys.argv[1]}/{n % 10}/{n}", "wb") as file: file.write(bytes(8192))' "$folder"
+    detach
+    attach
+    cat "$folder"/[0-9]/* >/dev/null
+    ;;
+  esac
+  detach
+  [ "$device" = "$disk" ] || dmsetup remove --retry script
+done
+rm /run/random
