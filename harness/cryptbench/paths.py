@@ -27,9 +27,11 @@ def state() -> Path:
     return _state_root() / lab_id()
 
 
-def write_whole(file: Path, text: str) -> None:
+def write_whole(file: Path, text: str, mode: int = 0o666) -> None:
     """A reader finds the old text or the new, even after a crash."""
     draft = file.with_name(f"{file.name}.draft")
+    draft.unlink(missing_ok=True)
+    draft.touch(mode)
     draft.write_text(text, encoding="utf-8")
     draft.replace(file)
 

@@ -80,6 +80,7 @@ def test_what_powershell_2_lacks_is_found(tmp_path):
 
 def test_the_guest_harness_keeps_to_powershell_2():
     scripts = sorted(paths.GUEST_HARNESS.rglob("*.ps1"))
+    scripts += sorted((paths.DATA / "harness/cryptbench/course").rglob("*.ps1"))
     assert scripts
     assert powershell.problems(scripts) == []
 

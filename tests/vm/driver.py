@@ -56,7 +56,7 @@ class Driver:
             text=True,
         )
         output = done.stdout + done.stderr
-        assert done.returncode == status, output
+        assert status in (None, done.returncode), output
         assert status == 0 or "Traceback" not in output, output
         return output
 

@@ -6,7 +6,17 @@ from typing import Annotated
 import typer
 
 from cryptbench import __version__
-from cryptbench.cli import catalogue, doctor, images, lab, planning, results, running, starting
+from cryptbench.cli import (
+    catalogue,
+    course,
+    doctor,
+    images,
+    lab,
+    planning,
+    results,
+    running,
+    starting,
+)
 from cryptbench.console import err
 from cryptbench.errors import CryptbenchError
 
@@ -38,6 +48,7 @@ app.command()(lab.status)
 app.command(cls=lab.SshCommand)(lab.ssh)
 app.command()(lab.reset)
 app.command()(lab.down)
+app.add_typer(course.app, name="course")
 
 
 def _print_version(asked: bool) -> None:

@@ -1,0 +1,1 @@
+"""The teaching labs: assignments, checks, hand-ins and grades."""

@@ -1,0 +1,58 @@
+"""What a student gets from the instructor, and what goes back."""
+
+import hashlib
+import hmac
+import json
+import re
+import secrets
+from pathlib import Path
+
+from cryptbench.course import files
+from cryptbench.course.lesson import Work
+from cryptbench.results.records import Record
+
+SELF_STUDY = "self-study"
+
+
+class Student(Record):
+    id: str
+    name: str
+
+    @property
+    def file_stem(self) -> str:
+        return re.sub(r"[^\w.@-]+", "-", self.id).strip(".-")[:60] or "student"
+
+
+class Assignment(Record):
+    format: int = files.FORMAT_VERSION
+    course: str
+    student: Student
+    seed: str
+
+    @classmethod
+    def read(cls, file: Path) -> "Assignment":
+        return files.read(file, cls, "an assignment from `cryptbench course issue`")
+
+    @classmethod
+    def for_self_study(cls) -> "Assignment":
+        student = Student(id=SELF_STUDY, name=SELF_STUDY)
+        return cls(course=SELF_STUDY, student=student, seed=secrets.token_hex(32))
+
+    @property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(self.seed.encode()).hexdigest()[:16]
+
+
+class HandIn(Record):
+    format: int = files.FORMAT_VERSION
+    course: str
+    student: Student
+    created: str
+    labs: dict[str, Work]
+    signature: str = ""
+
+    def signature_by(self, seed: str) -> str:
+        """Over named fields only, so that a later format can add some."""
+        labs = {name: [work.answers, work.states, work.notes] for name, work in self.labs.items()}
+        text = json.dumps([self.course, self.student.id, self.created, labs], sort_keys=True)
+        return hmac.digest(seed.encode(), text.encode(), "sha256").hex()

@@ -1,0 +1,32 @@
+from cryptbench.course.draw import Draw
+from cryptbench.course.lesson import Answer, Lesson, Values
+
+
+def _values(draw: Draw) -> Values:
+    words = ("account", "door-code", "label", "document", "project", "leftover")
+    return {
+        **{name: draw.word(name) for name in words},
+        "document-size": draw.number("document-size", 20_000, 60_000),
+        "size": draw.number("size", 20_000, 60_000),
+    }
+
+
+LESSON = Lesson(
+    "stolen-disk",
+    "The stolen disk",
+    60,
+    _values,
+    (
+        Answer("account", "Search `strings plain.img` for the word 'account'."),
+        Answer("door-code", "No directory lists that file. Its blocks are still in plain.img."),
+        Answer("label", "`cryptsetup luksDump` needs no key."),
+        Answer("document", "Look up the locked file's size in catalogue.txt."),
+        Answer("project", "Give the part of the file's name between 'merger-' and '.txt'."),
+        Answer(
+            "size",
+            "Take off the header, then 32 bytes for each block, the last one too.",
+            is_unique=False,
+        ),
+        Answer("leftover", "The file was in the clear before it moved. Search all of fscrypt.img."),
+    ),
+)

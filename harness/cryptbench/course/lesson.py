@@ -1,0 +1,70 @@
+"""What a teaching lab is made of, and how work on it is judged."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from cryptbench import paths
+from cryptbench.course.draw import Draw
+from cryptbench.results.records import Record
+
+Values = Mapping[str, int | str]
+
+
+class Work(Record):
+    """What `course check` found."""
+
+    answers: dict[str, str] = {}
+    states: list[str] = []  # the state checks that held
+    notes: str = ""
+
+
+class Answer(NamedTuple):
+    """Passes when the student's answer is the lesson's value of the same name."""
+
+    name: str
+    hint: str
+    is_unique: bool = True  # False: students may share it, or guess another's, by chance
+
+
+class State(NamedTuple):
+    """Passes when the lesson's script, or its `review`, reports this name."""
+
+    name: str
+    hint: str
+
+
+@dataclass(frozen=True)
+class Lesson:
+    name: str
+    title: str
+    minutes: int
+    draw_values: Callable[[Draw], Values]  # the script gets each as a variable
+    checks: tuple[Answer | State, ...]
+    image: str = "debian-13"
+    has_been_run: bool = True
+    # The states that a results folder on the host shows.
+    review: Callable[[Values, Work, Path], list[str]] | None = None
+    reviewed_answers: tuple[str, ...] = ()
+
+    @property
+    def handout(self) -> Path:
+        return paths.DATA / "docs" / "course" / f"{self.name}.md"
+
+    def values(self, seed: str) -> Values:
+        return self.draw_values(Draw(seed, self.name))
+
+    def passed(self, seed: str, work: Work) -> list[str]:
+        values = self.values(seed)
+
+        def passes(check: Answer | State) -> bool:
+            if isinstance(check, State):
+                return check.name in work.states
+            return tidy(work.answers.get(check.name, "")) == str(values[check.name])
+
+        return [check.name for check in self.checks if passes(check)]
+
+
+def tidy(answer: str) -> str:
+    return answer.strip().strip("\"'").lower()

@@ -1,0 +1,17 @@
+#!/bin/sh
+# answer NAME VALUE: records an answer for the lab whose folder you are in. The last one counts.
+folder=$PWD
+until [ -e "$folder/.answer-names" ] || [ -z "$folder" ]; do folder=${folder%/*}; done
+if [ -z "$folder" ]; then
+    echo "This is no lab's folder. They are in /root/course." >&2
+    exit 2
+fi
+names=$(cat "$folder/.answer-names")
+for name in $names; do
+    if [ "$name" = "$1" ] && [ $# = 2 ] && [ -n "$2" ]; then
+        printf '%s: %s\n' "$1" "$2" | tee -a "$folder/answers.txt"
+        exit
+    fi
+done
+echo "Usage: answer NAME VALUE. The value is one word, and the names are: $names" >&2
+exit 2
