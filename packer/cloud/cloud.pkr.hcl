@@ -92,7 +92,8 @@ source "qemu" "cloud" {
   accelerator = var.accelerator
   # RHEL 9 and its rebuilds panic on QEMU's default CPU.
   cpu_model = var.accelerator == "kvm" ? "host" : "max"
-  cpus      = 2
+  # See linux.pkr.hcl.
+  cpus      = var.accelerator == "kvm" ? 2 : 1
   memory    = 2048
   headless  = true
   boot_wait = "0s"

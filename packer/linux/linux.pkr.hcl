@@ -73,10 +73,11 @@ source "qemu" "linux" {
 
   qemu_binary = var.qemu_binary
   accelerator = var.accelerator
-  cpus        = 2
-  memory      = 1024
-  headless    = true
-  boot_wait   = "0s"
+  # With two emulated CPUs, Linux now and then panics while it patches its own code at boot.
+  cpus      = var.accelerator == "kvm" ? 2 : 1
+  memory    = 1024
+  headless  = true
+  boot_wait = "0s"
   qemuargs = [
     ["-cpu", var.accelerator == "kvm" ? "host" : "max"],
     # Packer's own forward would listen on every interface.

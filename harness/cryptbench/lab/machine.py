@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from cryptbench import images, paths
+from cryptbench.console import warn
 from cryptbench.errors import CryptbenchError
 from cryptbench.lab import serial_log, terraform
 from cryptbench.lab.libvirt import Libvirt
@@ -108,6 +109,10 @@ class Machine:
         deadline = time.monotonic() + seconds
         patience = 3.0
         while not self.ssh.answers(20 if self._is_past_boot() else patience):
+            if serial_log.shows_emulation_panic(self.console()):
+                warn(f"{self.label} hit a fault of the emulator while booting, and starts again.")
+                self.switch_off()
+                self.wake()
             state = self.state
             if state != "running" or time.monotonic() > deadline:
                 what = (

@@ -13,6 +13,11 @@ def ending(log: Path, text: str) -> str:
     return f"The serial log ({log}) ends:\n{shown}" if shown else f"The serial log {log} is empty."
 
 
+def shows_emulation_panic(text: str) -> bool:
+    """Linux patches its own code at boot, and a second emulated CPU may run the stale code."""
+    return "Oops: int3" in text and "end Kernel panic" in text[-500:]
+
+
 def shows_ssh(text: str) -> bool:
     """Whether a Linux guest has lately started its SSH server."""
     return bool(re.search(r"Started .*ssh|login:", text[-2000:]))
