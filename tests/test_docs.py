@@ -26,9 +26,14 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(target)
 
 
-def test_the_readme_lists_every_page():
-    readme = PAGES[0].read_text()
-    assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
+def test_a_readme_lists_every_page():
+    indexes = [page for page in PAGES if page.name == "README.md"]
+    linked = {
+        index.parent / target
+        for index in indexes
+        for target in re.findall(r"\]\(([^)#]*)", index.read_text())
+    }
+    assert set(PAGES[1:]) - linked == set()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -27,6 +27,15 @@ SAMPLE = "name: Größe\nschemes:\n  - luks: {cipher: [aes, serpent]}\nworkloads
         ("machine:\n\tvcpus: 1", 2, "spaces, not tabs"),
         ("plugins: [absent.py]", 1, "There is no file"),
         ("schemes: [plain, plain]", 1, "listed twice"),
+        ("rounds: {reduced: 4}", 1, "Give both scales"),
+        ("cells: claimed", 1, "no `claims:`"),
+        ("machine: {optional: true}", 1, "Every machine is optional"),
+        ("hosts: [one, me@one]", 1, "Two hosts are called 'one'"),
+        ("hosts: ['-oProxyCommand=x']", 1, "takes a destination"),
+        ("hosts: ['a; b']", 1, "takes a destination"),
+        ("hosts: [{name: one}]", 1, "needs `ssh:`"),
+        ("hosts: [{ssh: one, name: ../up}]", 1, "short `name:`"),
+        ("hosts: [{ssh: one, port: 70000}]", 1, "1 to 65535"),
     ],
 )
 def test_a_mistake_gives_file_line_and_fix(planned, text, line, message):

@@ -32,6 +32,14 @@ def test_the_serial_log_ends_without_terminal_codes(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("cause", "is_emulation"), [("Oops: int3: 0000 [#1]", True), ("VFS: Unable to mount", False)]
+)
+def test_only_the_emulators_own_panic_is_worth_another_boot(cause, is_emulation):
+    text = f"{cause}\n---[ end Kernel panic - not syncing: Fatal exception in interrupt ]---\n"
+    assert serial_log.shows_emulation_panic(text) == is_emulation
+
+
+@pytest.mark.parametrize(
     ("program", "says", "is_used"),
     [
         ("terraform", "Terraform v1.9.0", True),

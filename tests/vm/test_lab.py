@@ -101,6 +101,18 @@ def test_a_run_ends_with_ratios_and_counts_the_kernel_workers(run):
     assert "95% interval" in run.output
 
 
+def test_a_run_measures_what_the_disk_gives_away(run):
+    found = {trial.factors["scheme"]: trial.exposure for trial in run.select(kind="proof")}
+    assert (found["plain"].names, found["plain"].garbled_bytes) == ("readable", 1)
+    assert (found["luks"].names, found["luks"].flipped_bit) == ("hidden", "unnoticed")
+
+
+def test_reset_returns_to_the_first_boot_without_booting(lab, folder):
+    boot = lab.ssh("touch /root/left-behind; cat /proc/sys/kernel/random/boot_id")
+    lab.cryptbench("reset")
+    assert lab.ssh("test ! -e /root/left-behind && cat /proc/sys/kernel/random/boot_id") == boot
+
+
 def test_an_interrupted_run_is_resumed_without_loss_or_repeat(lab, folder):
     with Background(lab, SMALL, after=5) as run:
         run.process.send_signal(signal.SIGINT)

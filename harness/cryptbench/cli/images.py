@@ -59,7 +59,8 @@ def export(image: ImageName, file: Annotated[Path, typer.Argument(help="To creat
     recipe = images.recipe(image)
     if file.exists() or not file.absolute().parent.is_dir():
         raise InputError(f"Cannot create {file}. Name a new file in a folder that exists.")
-    tools.install_missing()
+    if not image_build.cached(recipe):
+        tools.install_missing()
     box.pack(image_build.ensure(recipe), file, compress=True)
     out.print(f"{file}: SHA-256 {box.checksum(file)}", soft_wrap=True)
 
