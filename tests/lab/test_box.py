@@ -23,7 +23,7 @@ def exported(command, tmp_path, monkeypatch):
     image.kernel.write_text("kernel")
     (image.folder / "digest").write_text(f"sha256:{box.checksum(image.disk)}\n")
     file = tmp_path / "for the class.box"
-    done = command("image", "export", file)
+    done = command("image", "export", "debian-13", file)
     assert done.status == 0, done.err
     assert box.checksum(file) in done.out
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "student"))

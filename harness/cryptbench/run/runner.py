@@ -14,7 +14,7 @@ from cryptbench.run.journal import Journal
 from cryptbench.run.schedule import Slot
 from cryptbench.run.worker import Worker
 
-Batch = range  # rounds that stay on one host: one, or all those of a start of the machines
+Batch = range  # rounds that stay on one host
 
 
 class Runner:
@@ -69,8 +69,11 @@ class Runner:
         self.journal.note(f"Stopped after {done} rounds: {why}.", replaces="Stopped after ")
 
     def _batches(self, done: int, total: int) -> Iterator[Batch]:
-        for first in range(done + 1, total + 1, self._step):
-            yield range(first, first + self._step)
+        # Starting pytest costs an emulated guest seconds, so a lone host takes all rounds at once.
+        at_once = not (self.plan.experiment.hosts or self.design.rounds_per_start)
+        step = max(total - done, 1) if at_once else self._step
+        for first in range(done + 1, total + 1, step):
+            yield range(first, first + step)
 
     def _start_of(self, round: int) -> int:
         return (round - 1) // self._step + 1 if self.design.rounds_per_start else 1
@@ -121,8 +124,7 @@ class Runner:
         def work(worker: Worker) -> None:
             while batch := take(worker):
                 worker.restart(self._start_of(batch[0]))
-                for number in batch:
-                    worker.run(self._unfinished(schedule.round_of(self.plan, number)))
+                worker.run(self._left_of(batch))
 
         return work
 
