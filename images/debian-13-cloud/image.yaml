@@ -1,5 +1,5 @@
 summary: A small Debian 13, built by the route that Ubuntu and RHEL take
-verified: booted and partly self-tested
+verified: booted and self-tested
 # With no `disk`, a stock Debian is bootstrapped in place of a vendor's image.
 bootstrap:
   suite: trixie

@@ -89,3 +89,30 @@ def test_up_repairs_the_lab_after_a_reboot_of_the_host(lab, state):
     system("rm", "-r", sockets)
     assert "running" in lab.cryptbench("up")
     assert lab.ssh("echo alive") == "alive\n"
+
+
+def test_resume_refuses_another_image_or_clock(lab, running):
+    running.process.kill()
+    running.process.wait()
+    manifest = running.results.manifest_file.read_text()
+    clock = f'"{running.results.manifest().clock}"'
+    for old, new, named in (("sha256:", "sha256:0", "image"), (clock, '"emulated"', "clock")):
+        running.results.manifest_file.write_text(manifest.replace(old, new))
+        refusal = lab.cryptbench("resume", running.results.path, status=2)
+        assert f"The {named} has changed" in refusal
+
+
+def test_up_repairs_a_vm_removed_behind_terraform_and_its_own_interruption(lab, state):
+    [sockets] = Path("/tmp").glob(f"cryptbench-*-{state.name}")
+    [socket] = (s for s in sockets.rglob("*-sock") if s.name in ("libvirt-sock", "virtqemud-sock"))
+    virsh = ("virsh", "-c", f"qemu+unix:///session?socket={socket}")
+    domain = system(*virsh, "list", "--name").strip()
+    system(*virsh, "destroy", domain)
+    system(*virsh, "undefine", "--nvram", domain)
+
+    with subprocess.Popen(lab.command("up"), env=lab.environment, start_new_session=True) as up:
+        while not lab.processes(state.name, "create.sh"):
+            assert up.poll() is None
+        os.killpg(up.pid, signal.SIGKILL)
+    assert "running" in lab.cryptbench("up")
+    assert lab.ssh("echo alive") == "alive\n"

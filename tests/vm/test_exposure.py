@@ -11,7 +11,10 @@ BLOCK = range(13, 17)  # a garbled block may keep its first or last byte by chan
     [
         ("plain", ("readable", "readable", "readable", "unnoticed", [1])),
         ("luks", ("hidden", "hidden", "hidden", "unnoticed", BLOCK)),
-        ("luks: {integrity: hmac-sha256}", ("hidden", "hidden", "hidden", "detected", [None])),
+        (
+            "luks: {integrity: hmac-sha256, volume_size: 64MiB}",
+            ("hidden", "hidden", "hidden", "detected", [None]),
+        ),
         ("fscrypt", ("hidden", "readable", "readable", "unnoticed", BLOCK)),
         ("ecryptfs", ("readable", "readable", "readable", "unnoticed", range(16, 33))),
         ("gocryptfs", ("hidden", "readable", "readable", "detected", [None])),

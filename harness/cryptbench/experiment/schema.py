@@ -53,11 +53,11 @@ def _entries(registry: Registry, names: Iterable[str], *extra: Option) -> Schema
         for name in sorted(names)
     }
     named = [{"enum": list(known)}, _TEXT, {"type": "object", "properties": known}]
-    return _one_or_list({"anyOf": named})
+    return _scaled(_one_or_list({"anyOf": named}))
 
 
 def _claim() -> Schema:
-    cells = {"type": "object", "additionalProperties": _one_or_list(_SCALAR)}
+    cells = {"type": "object", "additionalProperties": _scaled(_one_or_list(_SCALAR))}
     fields = dict.fromkeys(("says", "metric", "source", "published", "not_tested"), _SCALAR)
     fields |= {
         "of": cells,
@@ -65,7 +65,7 @@ def _claim() -> Schema:
         "ratio": _mapping({"min": _QUANTITY, "max": _QUANTITY}),
         "clocks": _one_or_list({"enum": list(keys.CLOCK.choices[1:])}),
     }
-    return _mapping(fields) | {"required": ["says"]}
+    return _mapping({key: _scaled(value) for key, value in fields.items()}) | {"required": ["says"]}
 
 
 def _value(option: Option) -> Schema:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from cryptbench.analysis import estimates
-from cryptbench.analysis.pairing import first_stage, own_logs, paired_replicates
+from cryptbench.analysis.pairing import compare
 from cryptbench.analysis.series import Series
 from cryptbench.results.manifest import Design
 
@@ -17,7 +17,7 @@ def tied_for_best(field: Sequence[Series], design: Design) -> list[Series]:
     tied = []
     for rival in field:
         if rival is not best:
-            estimate = _compare(rival, best, design)
+            estimate = compare(rival, best, design)
             if estimate.p_value is None:
                 return []
             verdict = estimates.judge(
@@ -30,9 +30,3 @@ def tied_for_best(field: Sequence[Series], design: Design) -> list[Series]:
                 continue
         tied.append(rival)
     return tied
-
-
-def _compare(rival: Series, best: Series, design: Design) -> estimates.Estimate:
-    if pairs := paired_replicates(rival, best, design):
-        return estimates.paired([pair.log for pair in pairs], first_stage(pairs, design))
-    return estimates.unpaired(own_logs(rival, design), own_logs(best, design))

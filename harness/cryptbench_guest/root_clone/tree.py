@@ -58,7 +58,9 @@ _OWN_FILES = {
 
 
 def copy_to(root: Path, program: Program) -> None:
-    shell.run(["cp", "--archive", "--parents", *_found(_DATA + program.data), root])
+    # Debian 12's cp fails to preserve the parents of an absolute path.
+    data = (path.relative_to("/") for path in _found(_DATA + program.data))
+    shell.run(["cp", "--archive", "--parents", *data, root], cwd=Path("/"))
     executables = _found(_EXECUTABLES + program.executables)
     # A library folder is named as if below /usr, where the links at the top lead.
     files = {file.parent.resolve() / file.name for file in (*executables, *_libraries(executables))}

@@ -2,6 +2,7 @@
 # Comes before a lab's script, which defines `prepare`, and `observe` if it has state checks.
 # $folder, $owner, $answers and the lab's values are set.
 
+export DM_DISABLE_UDEV=1
 CHEAP=(--pbkdf pbkdf2 --pbkdf-force-iterations 1000)
 
 owner() { cat "$folder/.owner" 2>/dev/null || true; }

@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154
 
 order() { printf '%-15s\n' "payment order" "memo: thank you" && printf 'pay to no.%6s%-15s\n' "$1" " 900 EUR"; }
-balance() { printf 'balance: %-502s\n' "$1 EUR"; }
+balance() { printf 'balance %-503s\n' "$1 EUR"; }
 
 open_volume() {
     case $1 in
@@ -43,5 +43,5 @@ read_volume() {
 
 observe() {
     read_volume cbc | grep -aq "pay to no.$yours 900 EUR" && state forged
-    read_volume xts | grep -aq "balance: 5000 EUR" && state replayed
+    read_volume xts | grep -aq "balance 5000 EUR" && state replayed
 }

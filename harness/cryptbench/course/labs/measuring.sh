@@ -12,14 +12,17 @@ prepare() {
 }
 
 volume() {
-    local name=$1 flaw=$2 device=/dev/mapper/course-$1
+    local name=$1 flaw=$2 device=/dev/mapper/course-disk-$1 loop
     mkdir "$name"
     truncate --size 12M "$name.img"
-    if [ "$name" = plain ]; then
-        device=plain.img
-    else
-        open_plain "$name.img" aes-xts-plain64 512 volumes.key "course-$name"
+    # Each read waits 10 ms, so that the disk is slower than memory on every computer.
+    loop=$(losetup --find --show "$name.img")
+    dmsetup create "course-disk-$name" --table "0 24576 delay $loop 0 10 $loop 0 0"
+    if [ "$name" != plain ]; then
+        open_plain "$device" aes-xts-plain64 512 volumes.key "course-$name"
+        device=/dev/mapper/course-$name
     fi
+    blockdev --setra 256 "$device"
     mkfs.ext4 -q -b 4096 -O ^has_journal "$device"
     if [ "$flaw" = unmounted ]; then mount -t tmpfs "course-$name" "$name"; else mount "$device" "$name"; fi
     if [ "$flaw" = holes ]; then

@@ -5,6 +5,7 @@ prepare() {
     echo "$kernel" >kernel
     echo "$update" >kernel-update
     printf %s "$recovery" >recovery.txt
+    chmod 600 recovery.txt
     luks_volume laptop.img "$recovery" "Thesis draft: $secret"
 
     mkdir old-kernels
