@@ -26,7 +26,7 @@ schemes:
 workloads:
   - setup
   - dd: {direction: [write, read], size: {reduced: 72MiB, full: 3GiB}}
-  - tree-copy: {files: {reduced: 300, full: 40000}, file_size: 60KiB, trace: true}
+  - tree-copy: {files: {reduced: 300, full: 40000}, file_size: 60KiB, trace: [true, false]} # Windows has no trace
   - bonnie: {size: {reduced: 64MiB, full: 3536MiB}, seeks: 8192, files: 16384}
   - iozone:
       min_file_size: {reduced: 2MiB, full: 64KiB}
@@ -51,7 +51,7 @@ claims:
     published: at most 29%
     source: *source
   - says: eCryptfs about doubles the time for a tree of files.
-    of: {machine: internal, scheme: ecryptfs, workload: tree-copy}
+    of: {machine: internal, scheme: ecryptfs, workload: tree-copy, trace: true}
     ratio: {min: 1.5, max: 3}
     published: twice the time
     source: *source
@@ -78,7 +78,7 @@ claims:
     published: seen, and not explained
     source: *source
   - says: On a tree of files, EFS is slower than BitLocker.
-    of: {machine: windows, scheme: efs, workload: tree-copy}
+    of: {machine: windows, scheme: efs, workload: tree-copy, trace: false}
     against: {scheme: bitlocker}
     ratio: {min: 1.05}
     published: the slowest of all

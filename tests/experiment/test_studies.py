@@ -12,6 +12,10 @@ def test_a_study_keeps_its_claims_at_both_scales(name):
     assert reduced.claims
     assert [claim.says for claim in reduced.claims] == [claim.says for claim in full.claims]
     assert all(claim.pairs or claim.not_tested for claim in full.claims)
+    for planned in (reduced, full):
+        runnable = {cell.labels for cell in planned.runnable}
+        for claim in planned.claims:
+            assert all({pair.cell, pair.against} <= runnable for pair in claim.pairs), claim.says
     assert 0 < len(reduced.runnable) <= len(full.runnable)
 
 
