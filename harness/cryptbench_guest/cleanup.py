@@ -29,9 +29,9 @@ def release(scratch: Scratch) -> None:
     raise TrialError("the scratch disk is still in use, and the machine needs a restart")
 
 
-def _is_ours(path: Path) -> bool:
+def _is_ours(path: Path | str) -> bool:
     # TrueCrypt and VeraCrypt keep a FUSE mount of their own for each volume.
-    return mounts.ROOT in path.parents or "crypt_aux_mnt" in str(path)
+    return str(path).startswith(f"{mounts.ROOT}/") or "crypt_aux_mnt" in str(path)
 
 
 def _let_go(scratch: Scratch) -> None:
@@ -49,7 +49,7 @@ def _let_go(scratch: Scratch) -> None:
 
 
 def _mounted() -> list[Path]:
-    return [mount.point for mount in mounts.table() if _is_ours(mount.point)]
+    return [mount.point for mount in mounts.table(_is_ours)]
 
 
 def _loops(scratch: Scratch) -> list[Path]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 from pathlib import Path
 from typing import Any, Generator, Iterator
@@ -50,7 +51,9 @@ def job(pytestconfig: pytest.Config) -> Job:
 
 @pytest.fixture(scope="session")
 def registry(job: Job) -> Registry:
-    return Registry(map(Path, job.plugins))
+    found = Registry(map(Path, job.plugins))
+    gc.freeze()  # so that no collection walks pytest's objects while the meter runs
+    return found
 
 
 @pytest.fixture(scope="session")

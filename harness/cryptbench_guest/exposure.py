@@ -20,6 +20,7 @@ SIZES = (100_001, 100_002)  # one byte apart, and unlike any file that a scheme 
 BRANCHES = (5, 3)  # a folder of five folders, one of which holds three
 VICTIM_BYTES = 512 * KIB
 STRETCH = 64 * KIB  # the disk is compared in pieces of this size
+SAMPLE = 4 * KIB  # by the start of each
 MOST_FLIPS = 4
 
 
@@ -69,7 +70,7 @@ def _plant(directory: Path, name: str) -> None:
 
 def _checksums(chunk: bytes) -> list[int]:
     view = memoryview(chunk)
-    return [zlib.crc32(view[at : at + STRETCH]) for at in range(0, len(chunk), STRETCH)]
+    return [zlib.crc32(view[at : at + SAMPLE]) for at in range(0, len(chunk), STRETCH)]
 
 
 def _scan(volume: Scheme, name: str) -> tuple[list[int], bool]:

@@ -7,7 +7,7 @@ import errno
 import os
 import time
 from pathlib import Path
-from typing import NamedTuple
+from typing import Callable, NamedTuple
 
 from cryptbench_guest import shell
 
@@ -21,14 +21,15 @@ class Mount(NamedTuple):
     options: tuple[str, ...]
 
 
-def table() -> list[Mount]:
+def table(wanted: Callable[[str], bool] = bool) -> list[Mount]:
+    """Those whose mount point is wanted. It is judged as text, which is far quicker than a Path."""
     rows = (line.split() for line in Path("/proc/self/mounts").read_text().splitlines())
-    return [Mount(row[0], Path(row[1]), row[2], tuple(row[3].split(","))) for row in rows]
+    return [Mount(r[0], Path(r[1]), r[2], tuple(r[3].split(","))) for r in rows if wanted(r[1])]
 
 
 def holding(path: Path) -> Mount:
     """The mount that `path` lies on."""
-    candidates = [m for m in table() if m.point == path or m.point in path.parents]
+    candidates = table({str(path), *map(str, path.parents)}.__contains__)
     return max(reversed(candidates), key=lambda mount: len(mount.point.parts))
 
 

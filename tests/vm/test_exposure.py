@@ -12,7 +12,7 @@ BLOCK = range(13, 17)  # a garbled block may keep its first or last byte by chan
         ("plain", ("readable", "readable", "readable", "unnoticed", [1])),
         ("luks", ("hidden", "hidden", "hidden", "unnoticed", BLOCK)),
         (
-            "luks: {integrity: hmac-sha256, volume_size: 64MiB}",
+            "luks: {integrity: hmac-sha256, volume_size: 96MiB}",
             ("hidden", "hidden", "hidden", "detected", [None]),
         ),
         ("fscrypt", ("hidden", "readable", "readable", "unnoticed", BLOCK)),

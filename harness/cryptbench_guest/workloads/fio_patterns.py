@@ -92,6 +92,9 @@ class FioPattern(Workload):
             "direct": int(self.handling is not None),
             "sync": int(options.get("sync", False)),
         }
+        if self.pattern.endswith("write"):
+            # As an application would. Left to the volume's flush, the same data costs 3% more.
+            job["end_fsync"] = 1
         if options["duration"]:
             job.update(fio.lasting(options["duration"]))
         elif "io_size" in options:
