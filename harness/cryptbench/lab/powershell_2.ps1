@@ -9,8 +9,8 @@ Add-Content Add-Member Add-Type Copy-Item ForEach-Object Get-AuthenticodeSignatu
 Get-Command Get-Content Get-Date Get-Item Get-ItemProperty Get-Process Get-Service Get-WmiObject
 Invoke-WmiMethod Join-Path Measure-Object Move-Item New-Item New-ItemProperty New-Object Out-File
 Out-Null Out-String Remove-Item Remove-ItemProperty Restart-Computer Restart-Service Select-Object
-Select-String Set-Content Set-ItemProperty Set-Service Set-StrictMode Sort-Object Split-Path
-Start-Process Start-Service Start-Sleep Stop-Process Stop-Service Test-Path Where-Object
+Select-String Set-Content Set-ItemProperty Set-Location Set-Service Set-StrictMode Sort-Object
+Split-Path Start-Process Start-Service Start-Sleep Stop-Process Stop-Service Test-Path Where-Object
 Write-Error Write-Host Write-Output Write-Warning
 '@
 $newerParameters = @{

@@ -9,8 +9,8 @@ function Initialize-Lab {
         'create partition primary', 'format fs=ntfs quick', 'assign letter=V'
     Set-Content V:\secret.txt "Client list: $secret"
     Set-Content recovery.txt $recovery
-    manage-bde -on V: -RecoveryPassword $recovery -Synchronous | Out-Null
-    manage-bde -lock V: -ForceDismount | Out-Null
+    manage-bde.exe -on V: -RecoveryPassword $recovery -Synchronous | Out-Null
+    manage-bde.exe -lock V: -ForceDismount | Out-Null
     if ((Get-Vault).GetLockStatus().LockStatus -ne 1) { throw 'BitLocker did not lock V:' }
 
     New-Item private -ItemType Directory | Out-Null

@@ -4,7 +4,7 @@ $ErrorActionPreference = 'Stop'
 function Invoke-Diskpart([string[]] $steps) {
     $script = Join-Path $env:TEMP 'course-diskpart.txt'
     Set-Content $script $steps
-    $said = diskpart /s $script
+    $said = diskpart.exe /s $script
     if ($LASTEXITCODE) { throw "diskpart failed: $said" }
 }
 
