@@ -7,7 +7,12 @@ machine:
     memory: 512MiB
     aes_ni: false
     disk: &disk {media: hdd-7200, size: {reduced: 512MiB, full: 2GiB}}
-  - {name: two-cpus, optional: true, vcpus: 2, memory: 512MiB, aes_ni: false, disk: *disk}
+    # A twentieth of the files gets a twentieth of the dirty-page limits. Otherwise PostMark
+    # deletes nearly every file before it is written back, and the cipher never sees it.
+    sysctl: &limits
+      reduced: {vm.dirty_background_bytes: 2097152, vm.dirty_bytes: 4194304}
+      full: {}
+  - {name: two-cpus, optional: true, vcpus: 2, memory: 512MiB, aes_ni: false, disk: *disk, sysctl: *limits}
   - {name: windows, optional: true, image: windows-7, memory: 2GiB, aes_ni: false, disk: {size: 2GiB}}
 schemes:
   - plain: {filesystem: [ext2, ntfs]}
