@@ -1,5 +1,10 @@
+import pytest
+
+from cryptbench.claims import Claim, Pair
 from cryptbench.report import answer
 from cryptbench.report.cautions import assurance, cautions
+from cryptbench.report.claims import tally
+from cryptbench.report.overview import overview_tables
 from cryptbench.results.manifest import Design
 from cryptbench.results.records import Cell
 from tests.report.runs import COSTS, matrix, proof, run_of, trial
@@ -31,6 +36,37 @@ def test_the_counted_clock_answers_with_cpu_cost_and_names_the_extremes():
     assert sentences(answer.costs, trials) == [
         "luks uses more CPU than plain throughout: from 2.00× as much on b to 4.00× on c."
     ]
+
+
+@pytest.mark.parametrize(
+    ("machines", "named"),
+    [
+        (["linux sysctl.vm.dirty_ratio=5", "my laptop"], ["linux", "my laptop"]),
+        (["vm vcpus=1", "vm vcpus=2"], ["vm vcpus=1", "vm vcpus=2"]),
+        (["vm", "vm vcpus=2"], ["vm", "vm vcpus=2"]),
+    ],
+)
+def test_a_machine_keeps_its_options_only_to_tell_it_apart(machines, named):
+    run = run_of([trial(machine=machine) for machine in machines])
+    assert [run.setting(each) for each in run.trials] == [f"seq-read / {name}" for name in named]
+
+
+def test_what_was_measured_comes_before_what_was_skipped():
+    trials = [trial(scheme, machine="a", status="skipped") for scheme in ("plain", "efs")]
+    run = run_of(trials + matrix({"plain": 1, "luks": 2}, machine="b"))
+    assert [finding.subject for finding in answer.costs(run, run.disk_rows)] == ["luks", "efs"]
+    tables = overview_tables(run, [row for row in run.rows if row.leading], "overview", "All")
+    assert [table.title.split(", ")[1] for table in tables] == ["b", "a"]
+
+
+def test_the_claims_are_counted_by_outcome():
+    pairs = (Pair(("debian-13", "gocryptfs", "seq-read"), ("debian-13", "plain", "seq-read")),)
+    claims = [Claim("Slow.", high=high, pairs=pairs) for high in (0.1, 0.5, 0.9)]
+    claims.append(Claim("Old.", not_tested="it is gone"))
+    assert tally(run_of(matrix(), claims=claims)) == (
+        "Of 4 claims, 2 hold, 1 does not hold and 1 was not tested."
+    )
+    assert tally(run_of(matrix())) == ""
 
 
 def test_another_machine_can_be_the_baseline():

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from cryptbench.claims import Claim
 from tests.report.runs import AWKWARD, awkward_run, everything, large_matrix, matrix, write
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -31,18 +32,29 @@ def chromium(folder, *arguments):
     return subprocess.run(command, check=True, capture_output=True, text=True, timeout=300).stdout
 
 
+def measured(folder):
+    """What a desktop and a phone show of the report in `folder`/results."""
+    probe = Path(shutil.copy(Path(__file__).with_name("measure.html"), folder))
+    dom = chromium(folder, "--allow-file-access-from-files", "--dump-dom", probe.as_uri())
+    return json.loads(html.unescape(re.search(r'id="seen">(.*?)</pre>', dom)[1]))
+
+
 @pytest.mark.parametrize("name", RUNS)
 def test_it_reads_well_on_a_desktop_and_a_phone(tmp_path, name):
     write(tmp_path / "results", RUNS[name](), name=AWKWARD)
-    probe = Path(shutil.copy(Path(__file__).with_name("measure.html"), tmp_path))
-    dom = chromium(tmp_path, "--allow-file-access-from-files", "--dump-dom", probe.as_uri())
-    desktop, phone = json.loads(html.unescape(re.search(r'id="seen">(.*?)</pre>', dom)[1]))
-    for seen in (desktop, phone):
+    for seen in measured(tmp_path):
         assert seen["title"] == AWKWARD
         assert seen["scripts"] == seen["overflow"] == seen["brokenImages"] == 0
         assert seen["answerOnFirstScreen"]
         assert seen["images"] == len(list(tmp_path.glob("results/figures/*.svg")))
         assert seen["smallestScale"] > 0.7
+
+
+def test_a_long_reason_leaves_the_claims_in_view(tmp_path):
+    claim = Claim("It is so.", published="it was", not_tested="the lab has no such thing, " * 12)
+    write(tmp_path / "results", matrix(), claims=[claim])
+    desktop, _ = measured(tmp_path)
+    assert desktop["claimsOverflow"] == 0
 
 
 @pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs pdftotext")

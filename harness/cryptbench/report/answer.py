@@ -8,7 +8,7 @@ from cryptbench.analysis.summary import Row
 from cryptbench.analysis.units import display_unit
 from cryptbench.report import words
 from cryptbench.report.ranking import tied_for_best
-from cryptbench.report.run import Contest, Run, grouped
+from cryptbench.report.run import Contest, Run, grouped, has_no_result
 
 MOST_NAMED = 3
 
@@ -33,10 +33,11 @@ TIME = Phrases("as long", "takes longer than", "takes less time than", "the shor
 def costs(run: Run, rows: Sequence[Row]) -> list[Finding]:
     """One finding for each thing that is compared with a baseline."""
     compared = [row for row in rows if row.leading and row.baseline_cell]
-    findings = []
-    for (subject, _), own in grouped(compared, lambda r: (run.subject(r), r.baseline)).items():
-        findings.append(Finding(subject, ". It ".join(_cost_clauses(run, own)) + "."))
-    return findings
+    groups = grouped(compared, lambda row: (run.subject(row), row.baseline)).values()
+    return [
+        Finding(run.subject(own[0]), ". It ".join(_cost_clauses(run, own)) + ".")
+        for own in sorted(groups, key=has_no_result)
+    ]
 
 
 def best(run: Run, rows: Sequence[Row]) -> list[Finding]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from cryptbench.analysis.summary import Row
 from cryptbench.report import words
 from cryptbench.report.blocks import Column, Entry, Table, labels
-from cryptbench.report.run import Run, batches, grouped
+from cryptbench.report.run import Run, batches, grouped, has_no_result
 
 MOST_COLUMNS = 5  # fits a printed page
 MOST_CELLS_UNFOLDED = 130
@@ -15,9 +15,10 @@ def overview_tables(run: Run, rows: Sequence[Row], name: str, title: str) -> lis
     """One metric of each cell, in as many tables as the places and the workloads need."""
     # With machines compared, a machine's grid alone would hide its baseline's.
     by_machine = "machine" in run.compared_axes
+    places = grouped(rows, lambda row: "" if by_machine else run.place(row))
     parts = [
         (place, batch)
-        for place, here in grouped(rows, lambda row: "" if by_machine else run.place(row)).items()
+        for place, here in sorted(places.items(), key=lambda each: has_no_result(each[1]))
         for batch in batches(list(grouped(here, lambda row: row.workload).values()), MOST_COLUMNS)
     ]
     tables = []

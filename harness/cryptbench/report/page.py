@@ -12,6 +12,7 @@ from cryptbench.errors import CryptbenchError
 from cryptbench.report import answer, words
 from cryptbench.report.blocks import Section
 from cryptbench.report.cautions import assurance, cautions
+from cryptbench.report.claims import tally
 from cryptbench.report.export import table_files
 from cryptbench.report.files import replace_files, write_whole
 from cryptbench.report.run import Run
@@ -70,6 +71,7 @@ def _render(run: Run, sections: Sequence[Section], repeatable: bool) -> str:
         meaning=MEANING,
         cautions=cautions(run),
         assurance=assurance(run),
+        tally=tally(run),
         costs=answer.costs(run, [row for row in run.pooled if not row.in_memory] or rows),
         best=answer.best(run, rows),
         sections=sections,

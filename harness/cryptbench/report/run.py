@@ -1,11 +1,13 @@
 """A run as the report sees it: which labels matter, and which rows belong side by side."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
 
+from cryptbench.analysis.judging import Judgement, judge
 from cryptbench.analysis.summary import Row
 from cryptbench.clocks import Clock
 from cryptbench.results.manifest import Manifest
@@ -27,6 +29,11 @@ def batches(items: Sequence[Item], most: int) -> list[Sequence[Item]]:
     count = -(-len(items) // most)
     length = -(-len(items) // count) if count else 1
     return [items[start : start + length] for start in range(0, len(items), length)]
+
+
+def has_no_result(rows: Iterable[Row]) -> bool:
+    """A sort key that puts what was measured first."""
+    return not any(row.n for row in rows)
 
 
 @dataclass(frozen=True)
@@ -110,6 +117,10 @@ class Run:
     def encrypting(self) -> set[str]:
         return {each.scheme for each in self.proofs if each.status == "ok"} - self.controls
 
+    @cached_property
+    def judgements(self) -> list[Judgement]:
+        return judge(self.manifest, self.trials)
+
     def in_reading_order(self, trials: Iterable[Trial]) -> list[Trial]:
         """As the rows are ordered; a cell's trials stay in run order."""
         return sorted(trials, key=lambda trial: self._ranks.get(trial.cell, len(self.rows)))
@@ -125,7 +136,10 @@ class Run:
     def setting(self, item: Row | Trial) -> str:
         """What it is compared on: usually the workload."""
         axes = [axis for axis in ("workload", *self.varied) if axis not in self.compared_axes]
-        return " / ".join(getattr(item, axis) for axis in axes or ["scheme"])
+        return " / ".join(
+            self._machine_names[item.machine] if axis == "machine" else getattr(item, axis)
+            for axis in axes or ["scheme"]
+        )
 
     def contests(self, rows: Iterable[Row]) -> list[Contest]:
         def key(row: Row) -> Hashable:
@@ -142,6 +156,14 @@ class Run:
                 title += f" (against {first.baseline})"
             contests.append(Contest(title, sorted(group, key=lambda row: not row.is_baseline)))
         return contests
+
+    @cached_property
+    def _machine_names(self) -> dict[str, str]:
+        """Each label without its options, where the name alone tells the machines apart."""
+        machines = {trial.machine for trial in self.trials}
+        names = {label: re.split(r" [\w.]+=", label)[0] for label in machines}
+        uses = Counter(names.values())
+        return {label: name if uses[name] == 1 else label for label, name in names.items()}
 
     @cached_property
     def _ranks(self) -> dict[Cell, int]:
