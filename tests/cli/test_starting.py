@@ -33,6 +33,24 @@ def test_each_shipped_experiment_fits_the_schema(name):
 
 
 @pytest.mark.parametrize(
+    "scaled",
+    [
+        "name: {reduced: a, full: b}",
+        "baseline: {reduced: plain, full: luks}",
+        "machine: {reduced: {vcpus: 1}, full: {vcpus: 2}}",
+        "machine: {disk: {reduced: {media: ssd}, full: {media: ram}}}",
+        "machine: {sysctl: {reduced: {vm.dirty_ratio: 5}, full: {}}}",
+        "machine: {sysctl: {vm.dirty_ratio: {reduced: 5, full: 20}}}",
+    ],
+)
+def test_the_schema_takes_two_scales_where_the_lab_does(command, tmp_path, scaled):
+    file = tmp_path / "scaled.yaml"
+    file.write_text(f"schemes: [plain, luks]\nworkloads: [seq-read]\n{scaled}")
+    assert command("plan", file).status == 0
+    assert is_valid(file.read_text())
+
+
+@pytest.mark.parametrize(
     "mistake",
     [
         "schemes: [luks: {cipher: rot13}]",

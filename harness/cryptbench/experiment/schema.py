@@ -20,8 +20,10 @@ def schema() -> Schema:
     disk = _factors(keys.DISK)
     machine = _factors(keys.MACHINE) | _settings(keys.MACHINE_SETTINGS)
     machine |= {
-        "disk": _one_or_list(_mapping(disk)),
-        "sysctl": {"type": "object", "additionalProperties": _one_or_list(_SCALAR)},
+        "disk": _scaled(_one_or_list(_mapping(disk))),
+        "sysctl": _scaled(
+            {"type": "object", "additionalProperties": _scaled(_one_or_list(_SCALAR))}
+        ),
     }
     sections = {
         "name": _TEXT,
@@ -31,17 +33,20 @@ def schema() -> Schema:
         "schemes": _entries(registry, registry.schemes),
         "workloads": _entries(registry, registry.workloads, keys.TRACE),
         "baseline": {"anyOf": [_SCALAR, {"type": "object", "maxProperties": 1}]},
-        "rounds": _scaled({"anyOf": [{"type": "integer"}, _mapping(_settings(keys.ROUNDS))]}),
+        "rounds": {"anyOf": [{"type": "integer"}, _mapping(_settings(keys.ROUNDS))]},
         "hosts": _one_or_list(
             {"anyOf": [_TEXT, _mapping(dict.fromkeys(hosts.KEYS, _SCALAR)) | {"required": ["ssh"]}]}
         ),
         "claims": _one_or_list(_claim()),
     }
+    # By reference, or the two scales would repeat each section.
+    scaled = {key: _scaled({"$ref": f"#/definitions/{key}"}) for key in sections}
     return {
         "$schema": "http://json-schema.org/draft-07/schema#",
         "title": "cryptbench experiment",
         "required": ["schemes", "workloads"],
-        **_mapping(sections | _settings(keys.RUN)),
+        **_mapping(scaled | _settings(keys.RUN)),
+        "definitions": sections,
     }
 
 
@@ -53,7 +58,7 @@ def _entries(registry: Registry, names: Iterable[str], *extra: Option) -> Schema
         for name in sorted(names)
     }
     named = [{"enum": list(known)}, _TEXT, {"type": "object", "properties": known}]
-    return _scaled(_one_or_list({"anyOf": named}))
+    return _one_or_list({"anyOf": named})
 
 
 def _claim() -> Schema:
