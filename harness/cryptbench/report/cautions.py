@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from cryptbench.report import words
-from cryptbench.report.run import Run, grouped
+from cryptbench.report.run import Run, grouped, has_no_result
 
 LOSSES = {"invalid": "invalid", "failed": "failed", "timeout": "timed out"}
 
@@ -38,7 +38,7 @@ def _about_encryption(run: Run) -> Iterator[str]:
 
 
 def _about_trials(run: Run) -> Iterator[str]:
-    if not any(row.n for row in run.rows):
+    if has_no_result(run.rows):
         yield "No trial gave a usable result, so there is nothing to compare."
     elif not any(row.baseline_cell for row in run.rows):
         yield "No cell was compared with a baseline, so there are values and no ratios."

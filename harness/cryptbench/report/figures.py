@@ -11,7 +11,7 @@ from cryptbench.report import words
 from cryptbench.report.blocks import Chart
 from cryptbench.report.charts import canvas, curves, drift, grids, latency, ratios, strips, traces
 from cryptbench.report.charts.values import draw_values
-from cryptbench.report.run import Contest, Run, grouped
+from cryptbench.report.run import Contest, Run, grouped, has_no_result
 from cryptbench.report.samples import Sample
 
 MOST_RATIO_FIGURES = 24  # enough for 500 cells
@@ -47,7 +47,7 @@ def ratio_charts(run: Run, rows: Sequence[Row], name: str, title: str) -> list[C
 def value_charts(run: Run, rows: Sequence[Row], name: str) -> list[Chart]:
     sketches = []
     for (metric, _), some in grouped(rows, lambda row: (row.metric, row.unit)).items():
-        contests = [c for c in run.contests(some) if any(row.n for row in c.rows)]
+        contests = [c for c in run.contests(some) if not has_no_result(c.rows)]
         caption = f"Measured values: {words.metric_name(metric)}"
         pages = _paged(contests, caption, partial(draw_values, run))
         # In a large run, bars would only repeat the pages of ratios.

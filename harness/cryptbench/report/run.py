@@ -32,7 +32,7 @@ def batches(items: Sequence[Item], most: int) -> list[Sequence[Item]]:
 
 
 def has_no_result(rows: Iterable[Row]) -> bool:
-    """A sort key that puts what was measured first."""
+    """As a sort key, it puts what was measured first."""
     return not any(row.n for row in rows)
 
 
