@@ -38,6 +38,7 @@ checks:
   - mkntfs -V
   - mkreiserfs -V
   - fio --version
+  - fio --enghelp=libaio
   - bonnie++ 2>&1 | grep Version
   - iozone -v
   - echo quit | postmark

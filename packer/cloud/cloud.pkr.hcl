@@ -97,6 +97,12 @@ source "qemu" "cloud" {
   memory    = 2048
   headless  = true
   boot_wait = "0s"
+
+  # Any local account can connect to the screen. Packer prints the password, and sets it through
+  # this socket, whose default path in the output folder may be too long for one.
+  vnc_use_password = true
+  qmp_socket_path  = "monitor.socket"
+
   qemuargs = [
     ["-netdev", "user,id=user.0,ipv6=off,hostfwd=tcp:127.0.0.1:{{ .SSHHostPort }}-:22"],
     ["-serial", "file:${var.serial_log}"],

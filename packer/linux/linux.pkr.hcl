@@ -78,6 +78,12 @@ source "qemu" "linux" {
   memory    = 1024
   headless  = true
   boot_wait = "0s"
+
+  # Any local account can connect to the screen. Packer prints the password, and sets it through
+  # this socket, whose default path in the output folder may be too long for one.
+  vnc_use_password = true
+  qmp_socket_path  = "monitor.socket"
+
   qemuargs = [
     ["-cpu", var.accelerator == "kvm" ? "host" : "max"],
     # Packer's own forward would listen on every interface.

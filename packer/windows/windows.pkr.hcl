@@ -134,6 +134,12 @@ source "qemu" "windows" {
   vtpm              = true
   use_tpm1          = var.tpm == "1.2"
   headless          = true
+
+  # Any local account can connect to the screen. Packer prints the password, and sets it through
+  # this socket, whose default path in the output folder may be too long for one.
+  vnc_use_password = true
+  qmp_socket_path  = "monitor.socket"
+
   qemuargs = concat(
     [
       # Packer's own forward would listen on every interface.

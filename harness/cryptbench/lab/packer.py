@@ -56,6 +56,7 @@ class Stage:
         with log.open("wb") as output:
             done = subprocess.run(
                 list(map(str, command)),
+                cwd=self.work,  # for the monitor's socket
                 env=commands.environment(tools.packer_environment()),
                 input=stdin.encode(),
                 stdout=output,
