@@ -13,6 +13,11 @@ def ending(log: Path, text: str) -> str:
     return f"The serial log ({log}) ends:\n{shown}" if shown else f"The serial log {log} is empty."
 
 
+def progress(text: str) -> int:
+    """How many different lines it has. Times and counters are ignored: a stall repeats those."""
+    return len({re.sub("[^A-Za-z]", "", line) for line in text.splitlines()})
+
+
 def shows_emulation_panic(text: str) -> bool:
     """Linux patches its own code at boot, and a second emulated CPU may run the stale code."""
     return "Oops: int3" in text and "end Kernel panic" in text[-500:]
