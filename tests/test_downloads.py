@@ -140,6 +140,28 @@ def test_a_local_file_replaces_a_pinned_download_until_it_is_gone(
     assert vendor.asked == []
 
 
+def test_supply_replaces_a_fetched_file_or_a_link(declare, command, tmp_path):
+    disk = declare(sha256=SHA256)
+    downloads.ensure(["disk.img"])
+    for own in (tmp_path / "first.img", tmp_path / "second.img"):
+        own.write_text(own.name)
+        assert command("image", "supply", "disk.img", own).status == 0
+        assert disk.file.read_text() == own.name
+    assert (tmp_path / "first.img").read_text() == "first.img"
+
+
+@pytest.mark.parametrize("was_fetched", [False, True])
+def test_supply_keeps_what_the_user_put_in_the_cache(declare, command, tmp_path, was_fetched):
+    disk = declare(sha256=SHA256)
+    if was_fetched:
+        downloads.ensure(["disk.img"])
+    disk.file.parent.mkdir(parents=True, exist_ok=True)
+    disk.file.write_text("the only copy")
+    refused = command("image", "supply", "disk.img", tmp_path / "disk.img")
+    assert (refused.status, str(disk.file) in refused.err) == (2, True)
+    assert (disk.file.read_text(), disk.hash_file.exists()) == ("the only copy", False)
+
+
 @pytest.mark.parametrize(
     ("arguments", "reason"),
     [

@@ -17,7 +17,7 @@ from pathlib import Path
 from filelock import FileLock
 from ruamel.yaml import YAML
 
-from cryptbench import paths
+from cryptbench import own_files, paths
 from cryptbench.console import say
 from cryptbench.errors import CryptbenchError, InputError, suggest
 
@@ -100,8 +100,7 @@ def supply(name: str, source: Path | None, sha256: str | None) -> str:
         raise InputError(f"The SHA-256 of {chosen} is {actual}, not {sha256}.")
     download.file.parent.mkdir(parents=True, exist_ok=True)
     if chosen != download.file.resolve():
-        download.file.unlink(missing_ok=True)
-        download.file.symlink_to(chosen)
+        own_files.link(download.file, chosen)
     download.hash_file.write_text(f"{actual}\n")
     return actual
 
@@ -152,6 +151,7 @@ def _fetch(download: Download) -> str:
         elif expected:
             download.hash_file.unlink(missing_ok=True)
         draft.replace(download.file)
+        own_files.record(download.file, actual)
     finally:
         draft.unlink(missing_ok=True)
     return actual

@@ -2,7 +2,11 @@
 
 import hashlib
 import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 import platformdirs
 
@@ -27,13 +31,33 @@ def state() -> Path:
     return _state_root() / lab_id()
 
 
-def write_whole(file: Path, text: str, mode: int = 0o666) -> None:
-    """A reader finds the old text or the new, even after a crash."""
-    draft = file.with_name(f"{file.name}.draft")
-    draft.unlink(missing_ok=True)
-    draft.touch(mode)
-    draft.write_text(text, encoding="utf-8")
-    draft.replace(file)
+def private_folder(folder: Path) -> Path:
+    """Creates one of the lab's own folders, or closes it, so that no other account can enter."""
+    folder.mkdir(0o700, parents=True, exist_ok=True)
+    folder.chmod(0o700)
+    return folder
+
+
+def write_whole(file: Path, content: str | bytes, mode: int = 0o666) -> None:
+    """For the lab's own folders. Among the user's files, use `own_files.write`."""
+    with drafting(file, mode) as draft:
+        draft.write(content.encode() if isinstance(content, str) else content)
+
+
+@contextmanager
+def drafting(file: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
+    """A reader finds the old file or the whole new one. A link is replaced, never followed."""
+    draft = file.with_name(f".{secrets.token_hex(6)}.draft")
+    try:
+        with open(draft, "xb", opener=lambda path, flags: os.open(path, flags, mode)) as stream:
+            yield stream
+        draft.replace(file)
+    except OSError as error:
+        if error.filename == str(draft):
+            error.filename = str(file)
+        raise
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def _state_root() -> Path:

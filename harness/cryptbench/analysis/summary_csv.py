@@ -1,9 +1,12 @@
 """summary.csv."""
 
 import csv
+import io
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from cryptbench import own_files
 from cryptbench.analysis.summary import Row
 
 COLUMNS = (
@@ -11,14 +14,17 @@ COLUMNS = (
     *("ratio", "ratio_low", "ratio_high", "verdict", "baseline", "clock", "host"),
     *("status", "reason", "higher_is_better", "in_memory", "device_share", "outliers"),
 )
+# A spreadsheet that splits at semicolons or tabs ignores the quotes, and starts a cell there.
+_INNER_FORMULA = re.compile(r'(?<=[;\t\r\n])(?=[ "]*[-=+@])')
 
 
 def write_summary(rows: Iterable[Row], path: Path) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(COLUMNS)
-        for row in rows:
-            writer.writerow(spreadsheet_cell(getattr(row, column)) for column in COLUMNS)
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(COLUMNS)
+    for row in rows:
+        writer.writerow(spreadsheet_cell(getattr(row, column)) for column in COLUMNS)
+    own_files.write(path, text.getvalue().encode())
 
 
 def spreadsheet_cell(value: object) -> str:
@@ -31,4 +37,4 @@ def spreadsheet_cell(value: object) -> str:
         return f"{value:.12g}"
     text = " ".join(map(str, value)) if isinstance(value, tuple) else str(value)
     is_formula = text.startswith(("\t", "\r")) or text.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{text}" if is_formula else text
+    return ("'" if is_formula else "") + _INNER_FORMULA.sub("'", text)

@@ -1,10 +1,9 @@
 """Describes a lab's machines to Vagrant."""
 
 import json
-import shutil
 from pathlib import Path
 
-from cryptbench import images, paths
+from cryptbench import images, own_files, paths
 from cryptbench.errors import CryptbenchError, InputError
 from cryptbench.lab import box, host, libvirt, machine, ssh, terraform
 from cryptbench.lab.lab import Lab
@@ -58,8 +57,7 @@ def describe(lab: Lab, folder: Path) -> None:
     }
     home.mkdir(exist_ok=True)
     paths.write_whole(machine.vagrant_file(), json.dumps(described, indent=2))
-    (folder / "machines.json").unlink(missing_ok=True)
-    (folder / "machines.json").symlink_to(machine.vagrant_file())
+    own_files.link(folder / "machines.json", machine.vagrant_file())
 
 
 def _copy_templates(folder: Path) -> None:
@@ -70,4 +68,4 @@ def _copy_templates(folder: Path) -> None:
         raise InputError(f"{folder} holds other files. Name an empty folder with --output.")
     folder.mkdir(parents=True, exist_ok=True)
     for name in _TEMPLATES:
-        shutil.copyfile(shipped / name, folder / name)
+        own_files.write(folder / name, (shipped / name).read_bytes())

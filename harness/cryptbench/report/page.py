@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import jinja2
 
+from cryptbench import own_files
 from cryptbench.analysis.series import ALL_HOSTS
 from cryptbench.analysis.summary import Row
 from cryptbench.clocks import MEANING
@@ -14,7 +15,6 @@ from cryptbench.report.blocks import Section
 from cryptbench.report.cautions import assurance, cautions
 from cryptbench.report.claims import tally
 from cryptbench.report.export import table_files
-from cryptbench.report.files import replace_files, write_whole
 from cryptbench.report.run import Run
 from cryptbench.report.sections import build_sections
 from cryptbench.results.folder import ResultsFolder
@@ -40,9 +40,9 @@ def write_report(
             tables |= table_files(table)
     page = _render(run, sections, repeatable=folder.experiment_file.is_file())
     try:
-        replace_files(folder.path / "figures", figures)
-        replace_files(folder.path / "tables", tables)
-        write_whole(folder.report_file, page.encode(errors="replace"))
+        own_files.write_folder(folder.path / "figures", figures)
+        own_files.write_folder(folder.path / "tables", tables)
+        own_files.write(folder.report_file, page.encode(errors="replace"))
     except OSError as error:
         raise CryptbenchError(
             f"Cannot write {error.filename or folder.path}: {error.strerror}. "

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from cryptbench import paths
 from cryptbench.console import warn
 from cryptbench.errors import InputError
 from cryptbench.results.manifest import FORMAT_VERSION, Manifest
@@ -56,9 +57,7 @@ class ResultsFolder:
         return self.path / "report.html"
 
     def write_manifest(self, manifest: Manifest) -> None:
-        draft = self.manifest_file.with_suffix(".tmp")
-        draft.write_text(manifest.model_dump_json(indent=2) + "\n", encoding="utf-8")
-        draft.replace(self.manifest_file)
+        paths.write_whole(self.manifest_file, manifest.model_dump_json(indent=2) + "\n")
 
     def append(self, trials: Iterable[Trial]) -> None:
         with self.trials_file.open("a", encoding="utf-8") as file:
@@ -78,7 +77,7 @@ class ResultsFolder:
         for name, text in outputs.items():
             folder.mkdir(parents=True, exist_ok=True)
             safe_name = re.sub(r"[^A-Za-z0-9_.-]", "_", name).lstrip(".")[:100] or "output"
-            (folder / safe_name).write_text(text, encoding="utf-8", errors="replace")
+            paths.write_whole(folder / safe_name, text.encode(errors="replace"))
 
     def manifest(self) -> Manifest:
         try:

@@ -5,6 +5,7 @@ import shlex
 from datetime import datetime
 from pathlib import Path
 
+from cryptbench import own_files
 from cryptbench.errors import CryptbenchError, InputError
 from cryptbench.experiment import dump, load, plan
 from cryptbench.experiment.plan import Plan
@@ -15,11 +16,14 @@ from cryptbench.run import conditions, licence
 from cryptbench.run.runner import Runner
 
 RESULTS = Path("results")
+LATEST = RESULTS / "latest"
 
 
 def new_run(planned: Plan, output: Path | None, *, once: bool = False) -> ResultsFolder:
     if output:
         ResultsFolder.require_unused(output)
+    else:
+        own_files.require_linkable(LATEST)
     with lock.exclusive():
         ready = labs.prepare(planned)
         labs.up(ready)
@@ -30,7 +34,7 @@ def new_run(planned: Plan, output: Path | None, *, once: bool = False) -> Result
         dump.write(planned, manifest.clock, folder.experiment_file)
         folder.write_manifest(manifest)
         if not output:
-            _point_latest_at(folder.path)
+            own_files.link(LATEST, Path(folder.path.name))
         _run(ready, folder, once)
     return folder
 
@@ -71,11 +75,3 @@ def _run(ready: list[Lab], folder: ResultsFolder, once: bool) -> None:
         raise CryptbenchError(f"{error}\n{advice}") from None
     for worker in runner.workers:
         worker.lab.resume_paused()
-
-
-def _point_latest_at(path: Path) -> None:
-    latest = RESULTS / "latest"
-    if latest.is_symlink():
-        latest.unlink()
-    if not latest.exists():
-        latest.symlink_to(path.name)
