@@ -24,7 +24,7 @@ def write(file: Path, content: bytes, mode: int = 0o666) -> None:
 
 def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
     """Like `write` for each file. Those that the last call wrote, and this one does not, go."""
-    if folder.is_symlink() or folder.is_file():
+    if folder.is_symlink():
         _tell([_move_aside(folder)])
     folder.mkdir(exist_ok=True)
     # Matching against the folder's listing keeps a damaged ledger from reaching outside it.
