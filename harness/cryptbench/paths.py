@@ -31,6 +31,11 @@ def state() -> Path:
     return _state_root() / lab_id()
 
 
+def private() -> Path:
+    """What results leave out and `resume` needs. `down` does not touch it."""
+    return platformdirs.user_data_path("cryptbench") / "private"
+
+
 def private_folder(folder: Path) -> Path:
     """Creates one of the lab's own folders, or closes it, so that no other account can enter."""
     folder.mkdir(0o700, parents=True, exist_ok=True)
