@@ -1,5 +1,6 @@
 """One line of trials.jsonl."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
@@ -9,6 +10,8 @@ from cryptbench.clocks import Clock
 Level = bool | int | float | str
 Kind = Literal["measure", "warmup", "proof", "trace"]
 Status = Literal["ok", "invalid", "skipped", "failed", "timeout", "too-fast"]
+
+CPU_BOUND = 0.8  # the share of one CPU from which more CPU work makes a trial longer
 
 
 class Record(BaseModel):
@@ -53,11 +56,26 @@ class Traffic(Record):
         return (self.device_read_bytes + self.device_written_bytes) / moved if moved else None
 
 
+class Timing(Record):
+    """The sum of a trial's windows."""
+
+    seconds: float
+    cpu_seconds: float  # the whole guest's, without the next
+    medium_cpu_seconds: float  # a modelled medium copies on the guest's CPU, which a disk does not
+
+    @property
+    def medium_drag(self) -> float:
+        """The share of the time that the medium's own work took from a CPU-bound trial."""
+        busy = self.cpu_seconds + self.medium_cpu_seconds
+        return self.medium_cpu_seconds / busy if busy > CPU_BOUND * self.seconds else 0
+
+
 class Proof(Record):
-    """The search of the closed backing store for a marker written through the scheme."""
+    """The search of the closed backing store for what was written through the scheme."""
 
     marker_expected: bool  # true for plain and null ciphers: the control
     marker_found: bool
+    pattern_found: bool | None = None  # equal blocks stayed equal. None: it was not looked for
     searched_bytes: int
     read_back: bool
 
@@ -109,6 +127,7 @@ class Outcome(Record):
     reason: str = ""
     metrics: list[Metric] = []  # the first is the headline
     traffic: Traffic | None = None
+    timing: Timing | None = None
     settings: dict[str, Level] = {}  # read back from the live volume
     options: dict[str, Level] = {}  # the workload's, after default sizes grew
     passes: int = 1  # repetitions that were needed to reach the minimum duration
@@ -139,6 +158,7 @@ class Trial(Outcome):
     clock: Clock
     host: str
     start: int = 1  # which fresh start of the machines the round belongs to
+    sitting: int = 1  # it rises each time that the run is resumed
     ended: str = ""  # ISO 8601, by the host
     wall_seconds: float | None = None  # by the host, set-up and teardown included
     wall_stages: dict[str, float] = {}  # its parts: set-up, preparation, measurement, harness
@@ -147,3 +167,9 @@ class Trial(Outcome):
     @property
     def cell(self) -> Cell:
         return Cell(self.machine, self.scheme, self.workload)
+
+
+def standing(trials: Sequence[Trial]) -> list[Trial]:
+    """Without the trials of rounds that were interrupted, and that a later sitting ran again."""
+    latest = {trial.round: trial.sitting for trial in trials if trial.kind == "measure"}
+    return [t for t in trials if t.kind != "measure" or t.sitting == latest[t.round]]

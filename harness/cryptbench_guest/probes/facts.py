@@ -20,6 +20,7 @@ TOOLS = (
     *("cryptsetup-bin", "cryptmount", "tcplay", "fscrypt", "ecryptfs-utils", "gocryptfs", "encfs"),
     *("cryfs", "zfsutils-linux", "e2fsprogs", "fio", "bonnie++", "iozone3", "postmark", "dbench"),
     *("gcc", "python3", "python3-pytest"),
+    *("cryptsetup", "fuse-encfs", "iozone"),  # as the RHEL family names them
 )
 
 
@@ -30,7 +31,6 @@ def collect(scratch: Scratch) -> dict[str, Any]:
         return facts.collect(scratch)
     queue = devices.sysfs(scratch.disk) / "queue"
     cpu = _fields(Path("/proc/cpuinfo"), ":")
-    packages = _fields(Path("/var/lib/cryptbench/packages.txt"), "\t")
     # This makes the kernel pick its drivers for AES.
     shell.attempt(["modprobe", "--all", "crypto-aes", "xts", "cbc"])
     tpm = Path("/sys/class/tpm/tpm0/tpm_version_major")
@@ -52,8 +52,14 @@ def collect(scratch: Scratch) -> dict[str, Any]:
             "conditioning": conditioning.record(),
         },
         "tpm": tpm.read_text().strip() if tpm.exists() else None,
-        "tools": {name: packages[name] for name in TOOLS if name in packages},
+        "tools": tools(Path("/var/lib/cryptbench/packages.txt")),
     }
+
+
+def tools(package_list: Path) -> dict[str, str]:
+    """The version of each installed tool that bears on a result."""
+    packages = _fields(package_list, "\t")
+    return {name: packages[name] for name in TOOLS if name in packages}
 
 
 def _fields(file: Path, separator: str) -> dict[str, str]:
