@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from cryptbench import images
+from cryptbench import images, private
 from cryptbench.claims import Claim
 from cryptbench.errors import InputError
 from cryptbench.experiment import baseline, claim_cells, machines, platforms, values, variants
@@ -66,9 +66,12 @@ class Plan:
         named = (variant.files.values() for variant in (*self.schemes, *self.workloads))
         return set(self.experiment.plugins).union(*named)
 
-    def without(self, obstacle: Callable[[Variant], str | None]) -> "Plan":
+    def without(
+        self, obstacle: Callable[[Variant], str | None], *, required_too: bool = False
+    ) -> "Plan":
         """Drops each optional machine that has an obstacle. Its cells become skips."""
-        reasons = {m: reason for m in self.machines if m.optional and (reason := obstacle(m))}
+        droppable = (machine for machine in self.machines if machine.optional or required_too)
+        reasons = {machine: reason for machine in droppable if (reason := obstacle(machine))}
         if len(reasons) == len(self.machines):
             raise InputError(f"No machine is left to run: {next(iter(reasons.values()))}.")
         return replace(
@@ -101,7 +104,8 @@ def factors(machine: Variant, scheme: Variant, workload: Variant | None) -> dict
         if variant:
             if axis != "machine":
                 found[axis] = variant.name
-            found |= {f"{axis}.{name}": level for name, level in variant.levels.items()}
+            for name, level in variant.levels.items():
+                found[f"{axis}.{name}"] = private.shown(variant.accepts[name], level)
     return found
 
 

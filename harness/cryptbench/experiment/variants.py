@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from cryptbench import private
 from cryptbench.errors import InputError
 from cryptbench.experiment import values
 from cryptbench.experiment.model import UNNAMED, Entry
@@ -78,7 +79,6 @@ def label(variant: Variant) -> str:
         words = [str(levels.pop("image", variant.options["image"]))]
     for name, level in levels.items():
         option = variant.accepts[name]
-        shown = values.show(option, level)
-        if shown:
-            words.append(f"{name}={shown.rpartition('/')[2] if option.kind == 'file' else shown}")
+        if shown := values.show(option, private.shown(option, level)):
+            words.append(f"{name}={shown}")
     return " ".join(words)

@@ -13,7 +13,7 @@ from cryptbench import paths
 from cryptbench.console import warn
 from cryptbench.errors import InputError
 from cryptbench.results.manifest import FORMAT_VERSION, Manifest
-from cryptbench.results.records import Trial
+from cryptbench.results.records import Trial, standing
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,7 @@ class ResultsFolder:
                         "Restore or delete that line."
                     ) from None
                 warn(f"{self.trials_file}:{number}: left out a line that was cut off.")
-        return trials
+        return standing(trials)
 
     def _read(self, file: Path) -> bytes:
         try:
