@@ -39,6 +39,11 @@ variable "qemu_binary" {
   default = "qemu-system-x86_64"
 }
 
+variable "boot_timeout" {
+  type    = string
+  default = "20m"
+}
+
 variable "packages" {
   type        = list(string)
   description = "The build fails without one of these."
@@ -118,9 +123,10 @@ source "qemu" "cloud" {
 
   ssh_username           = "root"
   ssh_private_key_file   = var.ssh_key
-  ssh_timeout            = "20m"
+  ssh_timeout            = var.boot_timeout
   ssh_handshake_attempts = 1000
   shutdown_command       = "sync && systemctl poweroff --force"
+  shutdown_timeout       = var.boot_timeout
 }
 
 build {

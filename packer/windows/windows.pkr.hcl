@@ -88,10 +88,14 @@ variable "qemu_binary" {
   default = "qemu-system-x86_64"
 }
 
+variable "boot_timeout" {
+  type    = string
+  default = "24h"
+}
+
 locals {
-  uefi     = var.uefi_code != ""
-  kvm      = var.accelerator == "kvm"
-  patience = local.kvm ? "2h" : "24h"
+  uefi = var.uefi_code != ""
+  kvm  = var.accelerator == "kvm"
   # SSH takes keys only. EFS needs a logon with a password, so the guest keeps this one.
   password = uuidv4()
   run      = "powershell -NoProfile -InputFormat None -ExecutionPolicy Bypass -File C:\\ProgramData\\cryptbench\\run.ps1 {{.Path}}"
@@ -165,10 +169,10 @@ source "qemu" "windows" {
   ssh_username             = "cryptbench"
   ssh_private_key_file     = var.ssh_key
   ssh_file_transfer_method = "sftp"
-  ssh_timeout              = local.patience
+  ssh_timeout              = var.boot_timeout
   ssh_handshake_attempts   = 1000
   shutdown_command         = "shutdown /s /f /t 0"
-  shutdown_timeout         = "1h"
+  shutdown_timeout         = var.boot_timeout
 }
 
 build {
@@ -176,7 +180,7 @@ build {
 
   # Completes the updates of the first logon, and then the installers' drivers and PATH.
   provisioner "windows-restart" {
-    restart_timeout = local.patience
+    restart_timeout = var.boot_timeout
   }
 
   provisioner "powershell" {
@@ -185,7 +189,7 @@ build {
   }
 
   provisioner "windows-restart" {
-    restart_timeout = local.patience
+    restart_timeout = var.boot_timeout
   }
 
   provisioner "powershell" {

@@ -1,5 +1,6 @@
 """Runs Packer on one of the templates."""
 
+import contextlib
 import json
 import subprocess
 from dataclasses import dataclass
@@ -8,8 +9,12 @@ from typing import Any
 
 from cryptbench import commands
 from cryptbench.errors import CryptbenchError
-from cryptbench.lab import serial_log, ssh, system_packages, tools
-from cryptbench.lab.site import HERE
+from cryptbench.lab import ssh, system_packages, tools
+from cryptbench.lab.build_watch import Watch
+
+LOOK_SECONDS = 1.0
+_NO_LIMIT = "1000h"  # for Packer's own wait: the watch decides when to give up
+_CLEAN_UP_SECONDS = 120
 
 
 @dataclass(frozen=True)
@@ -20,49 +25,63 @@ class Stage:
     work: Path  # for its key, variables and logs
     output: Path
     variables: dict[str, Any]
+    watch: type[Watch] = Watch
 
     def validate(self) -> None:
-        self._run("validate", "tcg")
+        self._ask("validate")
 
     def evaluate(self, expression: str) -> Any:
         """The value of an expression, such as `local.user_data`, as a build would see it."""
-        return json.loads(self._run("console", "tcg", f"jsonencode({expression})"))
+        return json.loads(self._ask("console", f"jsonencode({expression})"))
 
     def build(self, kvm: bool) -> None:
+        watch = self.watch(self.work, self.output, kvm)
+        # Into a file, where the user can follow a long build.
+        with watch.packer_log.open("wb") as log:
+            packer = subprocess.Popen(
+                self._command("build", "kvm" if kvm else "tcg"),
+                cwd=self.work,  # for the monitor's socket
+                env=commands.environment(tools.packer_environment()),
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+            )
+        complaint = None
         try:
-            self._run("build", "kvm" if kvm else "tcg")
-        except CryptbenchError as error:
-            ending = serial_log.ending(self._serial_log, HERE.read(self._serial_log))
-            raise CryptbenchError(f"{error}\n{ending}") from None
+            while not (_ends_within(packer, LOOK_SECONDS) or (complaint := watch.look())):
+                pass
+        finally:
+            # Packer then stops QEMU, which killing it would leave running.
+            packer.terminate()
+            if not _ends_within(packer, _CLEAN_UP_SECONDS):
+                packer.kill()
+        if complaint or packer.returncode:
+            said = commands.tail(watch.packer_log.read_text(errors="replace"), 30)
+            raise CryptbenchError(
+                f"{complaint or 'packer build failed.'}\n"
+                f"Packer's log ({watch.packer_log}) ends:\n{said}\n{watch.evidence()}"
+            )
 
-    @property
-    def _serial_log(self) -> Path:
-        return self.work / "serial.log"
+    def _ask(self, action: str, stdin: str = "") -> str:
+        command = self._command(action, "tcg")
+        return commands.run(command, env=tools.packer_environment(), stdin=stdin.encode())
 
-    def _run(self, action: str, accelerator: str, stdin: str = "") -> str:
+    def _command(self, action: str, accelerator: str) -> list[str]:
         ssh.make_key(self.work / "key")
         variables = self.variables | {
             "output_directory": self.output,
             "ssh_key": self.work / "key",
-            "serial_log": self._serial_log,
+            "serial_log": self.work / "serial.log",
             "accelerator": accelerator,
             "qemu_binary": system_packages.qemu(),
+            "boot_timeout": _NO_LIMIT,
         }
-        variables_file = self.work / f"{self.template.name}.pkrvars.json"
-        variables_file.write_text(json.dumps(variables, indent=2, default=str))
-        command = [tools.ensure("packer"), action, f"-var-file={variables_file}", self.template]
-        # Into a file, where the user can follow a long build.
-        log = self.work / "packer.log"
-        with log.open("wb") as output:
-            done = subprocess.run(
-                list(map(str, command)),
-                cwd=self.work,  # for the monitor's socket
-                env=commands.environment(tools.packer_environment()),
-                input=stdin.encode(),
-                stdout=output,
-                stderr=output,
-            )
-        said = log.read_text(errors="replace")
-        if done.returncode:
-            raise CryptbenchError(f"packer {action} failed:\n{commands.tail(said, 30)}")
-        return said
+        file = self.work / f"{self.template.name}.pkrvars.json"
+        file.write_text(json.dumps(variables, indent=2, default=str))
+        return [tools.ensure("packer"), action, f"-var-file={file}", str(self.template)]
+
+
+def _ends_within(process: "subprocess.Popen[bytes]", seconds: float) -> bool:
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        process.wait(seconds)
+    return process.returncode is not None
