@@ -19,8 +19,7 @@ PYTEST = FOLDER / "pytest"
 LINUX_TEMPLATE = paths.DATA / "packer" / "linux"
 CLOUD_TEMPLATE = paths.DATA / "packer" / "cloud"
 WINDOWS_TEMPLATE = paths.DATA / "packer" / "windows"
-
-OFFLINE = "only checked offline"
+VERIFIED = paths.DATA / "docs" / "verified.md"
 
 
 @dataclass(frozen=True)
@@ -64,7 +63,13 @@ class ImageRecipe:
     cloud: Cloud | None = field(default=None, repr=False)
     windows: Windows | None = field(default=None, repr=False)
     min_memory_mib: int = field(default=0, repr=False)
-    verified: str = field(default=OFFLINE, repr=False)  # how far the project has run it
+
+    @property
+    def verified(self) -> str:
+        """How far the project has run it: the last cell of its row in docs/verified.md."""
+        rows = (line.strip("| ").split(" | ") for line in VERIFIED.read_text("utf-8").splitlines())
+        own = (row[-1] for row in rows if row[0] == "Guest" and f"`{self.name}`" in row[1])
+        return next(own, "checked offline")
 
     @property
     def platform(self) -> Literal["linux", "windows"]:
@@ -116,7 +121,7 @@ def names() -> list[str]:
 
 @functools.cache
 def recipe(name: str) -> ImageRecipe:
-    """What a declaration extends lends it everything but its summary and its status."""
+    """What a declaration extends lends it everything but its summary."""
     if name not in names():
         raise InputError(f"Unknown image '{name}'. {suggest(name, names())}")
     declared = YAML(typ="safe").load(FOLDER / name / "image.yaml")
@@ -136,7 +141,6 @@ def recipe(name: str) -> ImageRecipe:
         cloud=_overridden(Cloud, base.cloud, declared.get("cloud")),
         windows=_overridden(Windows, base.windows, declared.get("windows")),
         min_memory_mib=declared.get("min_memory_mib", base.min_memory_mib),
-        verified=declared.get("verified", OFFLINE),
     )
 
 

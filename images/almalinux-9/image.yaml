@@ -13,12 +13,13 @@ packages:
   system: [procps-ng, tar]
   encryption: [cryptsetup, tpm2-tools, keyutils, fuse, fuse3]
   storage: [lvm2, device-mapper, e2fsprogs, xfsprogs, dosfstools]
-  workloads: [fio, gcc, glibc-devel, make, xz]
+  workloads: [fio, fio-engine-libaio, gcc, glibc-devel, make, xz]
 checks:
   - cryptsetup --version
   - veracrypt --text --version
   - gocryptfs --version
   - fio --version
+  - fio --enghelp=libaio
   - gcc --version
   - pytest --version
 modules: [dm-crypt, loop, fuse, xts, serpent_generic, twofish_generic]

@@ -1,5 +1,4 @@
 summary: Debian 12 with a 32-bit kernel and 32-bit programs
-verified: booted and self-tested
 extends: debian-12
 bootstrap:
   suite: bookworm

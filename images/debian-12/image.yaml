@@ -1,5 +1,4 @@
 summary: Debian 12 with the tools of debian-13
-verified: booted and self-tested
 extends: debian-13
 bootstrap:
   suite: bookworm

@@ -1,5 +1,4 @@
 summary: A small Debian 13, built by the route that Ubuntu and RHEL take
-verified: booted and self-tested
 # With no `disk`, a stock Debian is bootstrapped in place of a vendor's image.
 bootstrap:
   suite: trixie
@@ -12,5 +11,6 @@ packages:
 checks:
   - cryptsetup --version
   - fio --version
+  - fio --enghelp=libaio
   - pytest --version
 modules: [dm-crypt, loop, fuse, xts]

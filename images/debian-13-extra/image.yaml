@@ -1,5 +1,4 @@
 summary: debian-13 with ZFS and NWChem; compiling the ZFS module makes it slow to build
-verified: booted and partly self-tested
 extends: debian-13
 packages:
   zfs: [linux-headers-amd64, zfs-dkms, zfsutils-linux]

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import functools
 import re
 import shutil
 import struct
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import Iterator
 
 from cryptbench_guest import shell
-from cryptbench_guest.errors import TrialError
+from cryptbench_guest.errors import TrialError, Unsupported
 from cryptbench_guest.options import KIB, MIB, choice, size
 from cryptbench_guest.scheme import Settings
 from cryptbench_guest.stacked import LOWER_OPTIONS, StackedScheme
@@ -41,6 +42,13 @@ class Cryfs(StackedScheme):
         *LOWER_OPTIONS,
     )
     variants = (*({"cipher": cipher} for cipher in CIPHERS[1:]), {"block_size": 64 * KIB})
+
+    def check_needs(self) -> None:
+        super().check_needs()
+        if _version() < (0, 11):
+            raise Unsupported(
+                "this image's CryFS is older than 0.11, and does not say a volume's settings"
+            )
 
     def initialise(self) -> None:
         # CryFS would remember the last volume at this path, and refuse its replacement.
@@ -83,8 +91,16 @@ def parse_settings(output: str) -> Settings:
     """What CryFS says as it mounts. Its configuration file is encrypted."""
     found = re.search(r"- Cipher: (\S+)\n- Blocksize: (\d+) bytes", output)
     if not found:
-        raise TrialError("cryfs did not print the volume's settings: it needs to be 0.11 or later")
+        raise TrialError("cryfs did not print the volume's settings")
     return {"cipher": found[1], "block_size": int(found[2])}
+
+
+@functools.lru_cache(maxsize=None)
+def _version() -> tuple[int, ...]:
+    said = shell.run(["cryfs", "--version"], env=_ENVIRONMENT)
+    if not (found := re.search(r"CryFS Version (\d+)\.(\d+)", said)):
+        raise TrialError(f"cryfs did not print its version: {shell.last_words(said)}")
+    return tuple(map(int, found.groups()))
 
 
 def _cheap_creator() -> Path:

@@ -16,6 +16,8 @@ HEADER = 2 * MIB  # LUKS2's usual 16 MiB would be wiped for every trial
 LEAST_ITERATIONS = {"pbkdf2": 1000, "argon2id": 4, "argon2i": 4}
 INTEGRITY_MAPPING = f"{MAPPING}_dif"  # cryptsetup's name for the layer below
 TPM = Path("/dev/tpmrm0")
+LIBRARIES = Path("/usr")
+_TOKEN_PLUGIN = "cryptsetup/libcryptsetup-token-systemd-tpm2.so"
 
 
 class Luks(MappedScheme):
@@ -100,6 +102,9 @@ class Luks(MappedScheme):
             require(modules=("dm-integrity",))
         if self.options["unlock"] == "tpm":
             require("systemd-cryptenroll")
+            folders = (*LIBRARIES.glob("lib/*-linux-gnu"), LIBRARIES / "lib64")
+            if not any((folder / _TOKEN_PLUGIN).exists() for folder in folders):
+                raise Unsupported("this image's systemd has no TPM plug-in for cryptsetup")
             if not TPM.exists():
                 raise Unsupported("this machine has no TPM 2.0")
 
