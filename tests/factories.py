@@ -1,7 +1,7 @@
 """Builders of synthetic results."""
 
 from cryptbench.results.folder import ResultsFolder
-from cryptbench.results.manifest import Manifest
+from cryptbench.results.manifest import MachineRecord, Manifest
 from cryptbench.results.records import Cell, Metric, Trial
 
 
@@ -31,6 +31,12 @@ def trial(scheme="plain", round=1, metrics=(), machine="vm", workload="seq-write
 def rounds(scheme, values, metric=throughput, **fields):
     """One trial a round, from round 1."""
     return [trial(scheme, n, [metric(value)], **fields) for n, value in enumerate(values, start=1)]
+
+
+def machine(settings=(), **guest):
+    facts = {"cpu_meter": "timer_list"} | guest
+    known = {name: fact for name, fact in facts.items() if fact is not None}
+    return MachineRecord(settings=dict(settings), image_digest="sha256:0", guest=known)
 
 
 def manifest(**fields):

@@ -9,8 +9,6 @@ Labels = tuple[str, str, str]  # a cell's machine, scheme and workload
 class Pair:
     cell: Labels
     against: Labels
-    ranks_ciphers: bool = False
-    waits_for_host: bool = False  # its disk is the host's, which does not follow the counted clock
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,10 @@
 """The clocks a result can be measured with, and what each one means."""
 
+import re
 from typing import Literal
 
 LabClock = Literal["kvm", "counted", "emulated"]
 Clock = Literal["kvm", "counted", "emulated", "imported"]
-
-# The scheme options whose comparison the emulated clock gets wrong.
-CIPHER_OPTIONS = ("cipher", "mode", "key_bits", "integrity", "hash")
 
 MEANING: dict[Clock, str] = {
     "kvm": "Real time on the host's own CPU.",
@@ -19,3 +17,11 @@ MEANING: dict[Clock, str] = {
     ),
     "imported": "Measured elsewhere. The lab has not checked the method or the encryption.",
 }
+
+FIRST_QEMU_WITH_AVX = (7, 2)
+
+
+def emulates_avx(qemu: str) -> bool:
+    """From the first line of `--version`. Without AVX, guests pick other drivers for ciphers."""
+    found = re.search(r"(\d+)\.(\d+)", qemu)
+    return not found or (int(found[1]), int(found[2])) >= FIRST_QEMU_WITH_AVX

@@ -9,11 +9,12 @@ from statistics import fmean
 
 import numpy as np
 
+from cryptbench.analysis.comparing import Run, compare_runs
 from cryptbench.analysis.stopping import rounds_needed
 from cryptbench.analysis.summary import summarise
 from cryptbench.experiment import keys
 from cryptbench.results.manifest import Design
-from tests.factories import throughput, trial
+from tests.factories import manifest, rounds, throughput, trial
 
 _DEFAULTS = {option.name: option.default for option in keys.ROUNDS}
 DEFAULT_ROUNDS = Design(
@@ -55,10 +56,11 @@ def simulate(scenario, experiments, seed=1):
 
 def _experiment(scenario, truth, random):
     design, schemes, trials = scenario.design, list(truth), []
+    conditions = manifest(design=design)
     luck = random.normal(0, scenario.start_noise, (design.max_rounds, len(schemes)))
 
-    def measure(rounds):
-        for number in rounds:
+    def measure(numbers):
+        for number in numbers:
             start = (number - 1) // (design.rounds_per_start or design.max_rounds)
             delays = random.gamma(GAMMA_SHAPE, scenario.noise / GAMMA_SHAPE**0.5, len(schemes))
             for position, index in enumerate(random.permutation(len(schemes))):
@@ -67,8 +69,21 @@ def _experiment(scenario, truth, random):
                 trials.append(trial(schemes[index], number, [throughput(speed)], start=start + 1))
 
     measure(range(1, design.min_rounds + 1))
-    measure(range(design.min_rounds + 1, rounds_needed(trials, design) + 1))
-    return [row for row in summarise(trials, design) if not row.is_baseline]
+    measure(range(design.min_rounds + 1, rounds_needed(trials, conditions) + 1))
+    return [row for row in summarise(trials, conditions) if not row.is_baseline]
+
+
+def false_regressions(between, within, pairs, seed=1):
+    """The share of pairs of equal runs in which `compare` finds a regression."""
+    random = np.random.default_rng(seed)
+
+    def run():
+        host = random.normal(0, between)
+        speeds = np.exp(host + random.normal(0, within, (2, DEFAULT_ROUNDS.min_rounds)))
+        return Run(manifest(), rounds("plain", speeds[0]) + rounds("luks", 0.7 * speeds[1]))
+
+    found = (compare_runs(run(), run(), DEFAULT_ROUNDS.margin) for _ in range(pairs))
+    return fmean(any(change.regression for change in changes) for changes in found)
 
 
 def main():
@@ -86,6 +101,9 @@ def main():
         shorter = replace(scenario, design=DEFAULT_ROUNDS.model_copy(update={"min_rounds": 4}))
         found = [f"{simulate(each, 1000).found:.1%}" for each in (scenario, shorter)]
         print(f"| {comparisons} | {' | '.join(found)} |")
+    print("| Noise between runs | Within a run | False regressions |")
+    for within in (0.01, 0.05, 0.15):
+        print(f"| 5% | {within:.0%} | {false_regressions(0.05, within, 4000):.1%} |")
 
 
 if __name__ == "__main__":

@@ -3,15 +3,22 @@ import pytest
 from cryptbench.analysis.comparing import Run, compare_runs
 from cryptbench.analysis.differences import manifest_differences
 from cryptbench.errors import InputError
-from cryptbench.results.manifest import MachineRecord
+from cryptbench.results.manifest import Design, MachineRecord
 from cryptbench.results.records import Metric
+from tests.analysis.simulation import false_regressions
 from tests.factories import cpu_cost, manifest, rounds, throughput, trial
 
 STEADY = [100, 101, 99, 100]
 
 
-def changes(before, after, margin=0.05, metric=None):
-    return compare_runs(Run(manifest(), before), Run(manifest(), after), margin, metric)
+def changes(before, after, margin=0.05, metric=None, **fields):
+    """Unless the fields say otherwise, each round is a fresh start, so bare values are judged."""
+    run = manifest(**{"design": Design(rounds_per_start=1)} | fields)
+    runs = (
+        Run(run, [each.model_copy(update={"start": each.round}) for each in trials])
+        for trials in (before, after)
+    )
+    return compare_runs(*runs, margin, metric)
 
 
 @pytest.mark.parametrize(
@@ -82,3 +89,44 @@ def test_manifests_show_only_what_differed():
         ("machine.guest.kernel", "6.1", "6.12"),
         ("machine.guest.cpu_flags", "aes", "(none)"),
     ]
+
+
+def with_plain(host=1.0, luks=0.7, **fields):
+    return rounds("plain", [host * value for value in STEADY], **fields) + rounds(
+        "luks", [host * luks * value for value in STEADY[::-1]], **fields
+    )
+
+
+@pytest.mark.parametrize(
+    ("after", "ratio", "verdict"),
+    [(with_plain(host=0.5), 1, "equivalent"), (with_plain(host=2, luks=0.56), 0.8, "slower")],
+)
+def test_in_real_time_the_host_cancels(after, ratio, verdict):
+    plain, luks = changes(with_plain(), after, design=Design())
+    assert (plain.is_reference, plain.verdict, plain.doubt) == (True, None, "")
+    assert (luks.estimate.ratio, luks.verdict) == (pytest.approx(ratio), verdict)
+
+
+def test_a_bare_value_of_one_start_is_judged_only_under_the_counted_clock():
+    def lone(clock):
+        runs = (rounds("luks", [n * v for v in STEADY], cpu_cost, clock=clock) for n in (1, 2))
+        return changes(*runs, design=Design())[0]
+
+    assert (lone("kvm").verdict, "fresh starts" in lone("kvm").withheld) == (None, True)
+    assert lone("counted").regression
+
+
+def test_a_cell_is_not_judged_by_a_baseline_that_did_other_work():
+    after = with_plain(options={"size": 1})[:4] + with_plain(options={"size": 2})[4:]
+    _, luks = changes(with_plain(options={"size": 2}), after, design=Design())
+    assert (luks.estimate, "size: 1 -> 2" in luks.withheld) == (None, True)
+
+
+def test_a_new_time_out_is_never_equivalent():
+    _, luks = changes(with_plain(), [*with_plain(), trial("luks", 5, status="timeout")])
+    assert (luks.verdict, luks.doubt) == ("inconclusive", "trials timed out")
+
+
+@pytest.mark.parametrize("pairs", [200, pytest.param(4000, marks=pytest.mark.full)])
+def test_equal_runs_on_a_changing_host_are_seldom_a_regression(pairs):
+    assert false_regressions(between=0.05, within=0.01, pairs=pairs) <= 0.05

@@ -4,14 +4,14 @@ import pytest
 
 from cryptbench.analysis.judging import judge
 from cryptbench.claims import Claim, Pair
-from tests.factories import cpu_cost, manifest, results_folder, rounds, trial
+from tests.factories import manifest, results_folder, rounds, trial
 
 PLAIN = rounds("plain", [100, 100, 100, 100])
 TRIALS = PLAIN + rounds("luks", [79, 80, 81, 80]) + rounds("encfs", [39, 40, 41, 40])
 
 
-def pair(scheme, **fields):
-    return Pair(("vm", scheme, "seq-write"), ("vm", "plain", "seq-write"), **fields)
+def pair(scheme):
+    return Pair(("vm", scheme, "seq-write"), ("vm", "plain", "seq-write"))
 
 
 def judged(*pairs, trials=TRIALS, clock="kvm", **fields):
@@ -56,8 +56,6 @@ def test_one_sample_decides_nothing():
 @pytest.mark.parametrize(
     ("compared", "fields", "reason"),
     [
-        (pair("luks", waits_for_host=True), {"clock": "counted"}, "counted clock cannot"),
-        (pair("luks", ranks_ciphers=True), {"clock": "emulated"}, "misranks"),
         (pair("luks"), {"clock": "counted", "clocks": ("kvm",)}, "needs the kvm clock"),
         (pair("luks"), {"metric": "thruput"}, "Did you mean 'throughput'"),
         (pair("luks"), {"not_tested": "no Itanium"}, "no Itanium"),
@@ -70,11 +68,20 @@ def test_what_the_run_cannot_judge_is_not_tested(compared, fields, reason):
     assert reason in found.reason
 
 
-def test_the_counted_clock_judges_cpu_cost_and_modelled_media():
-    costs = rounds("plain", [1, 1], cpu_cost) + rounds("luks", [3, 3.01], cpu_cost)
-    on_host = pair("luks", waits_for_host=True)
-    assert judged(on_host, trials=costs, clock="counted", low=2).outcome == "holds"
-    assert judged(pair("luks"), clock="counted", low=0.7).outcome == "holds"
+@pytest.mark.parametrize(
+    ("stalls", "low", "high", "outcome"),
+    [
+        ("luks", 0.7, None, "inconclusive"),
+        ("luks", 0.9, None, "does not hold"),
+        ("luks", None, 0.9, "holds"),
+        ("luks", None, 0.7, "inconclusive"),
+        ("plain", 0.9, None, "inconclusive"),
+        ("plain", 0.7, None, "holds"),
+    ],
+)
+def test_a_time_out_decides_nothing_that_it_flatters(stalls, low, high, outcome):
+    trials = [*TRIALS, trial(stalls, 5, status="timeout")]
+    assert judged(pair("luks"), trials=trials, low=low, high=high).outcome == outcome
 
 
 def test_the_report_and_the_terminal_show_the_outcome(command, tmp_path):

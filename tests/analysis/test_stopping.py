@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from cryptbench.analysis.stopping import rounds_needed
+from cryptbench.analysis.stopping import rounds_needed, why_stopped
 from cryptbench.results.manifest import Design
-from tests.factories import cpu_cost, rounds, throughput, trial
+from tests.factories import cpu_cost, manifest, rounds, throughput, trial
 
-DESIGN = Design(min_rounds=4, max_rounds=40, precision=0.03)
+RUN = manifest(design=Design(min_rounds=4, max_rounds=40, precision=0.03))
 PLAIN = rounds("plain", [100] * 4)
 CALM, UNEVEN, WILD = [70, 70.1, 70, 69.9], [70, 73, 68, 71], [40, 90, 60, 75]
 
@@ -17,20 +17,25 @@ def test_the_noisiest_cell_sets_the_total_by_steins_formula():
     spread = np.std(np.log(UNEVEN), ddof=1)
     expected = math.ceil((stats.t.ppf(0.975, 3) * spread / math.log(1.03)) ** 2)
     trials = PLAIN + rounds("calm", CALM) + rounds("luks", UNEVEN)
-    assert 4 < rounds_needed(trials, DESIGN) == expected < 40
+    assert 4 < rounds_needed(trials, RUN) == expected < 40
 
 
 @pytest.mark.parametrize(("values", "total"), [(CALM, 4), (WILD, 40), ([], 4), ([70], 40)])
 def test_the_total_stays_within_the_limits(values, total):
-    assert rounds_needed(PLAIN + rounds("luks", values), DESIGN) == total
+    assert rounds_needed(PLAIN + rounds("luks", values), RUN) == total
 
 
 def test_later_rounds_do_not_change_the_answer():
-    assert rounds_needed(rounds("plain", [100] * 8) + rounds("luks", CALM + WILD), DESIGN) == 4
+    assert rounds_needed(rounds("plain", [100] * 8) + rounds("luks", CALM + WILD), RUN) == 4
 
 
 def test_a_fixed_number_of_rounds_is_kept():
-    assert rounds_needed(PLAIN + rounds("luks", WILD), Design(min_rounds=4, max_rounds=4)) == 4
+    assert (
+        rounds_needed(
+            PLAIN + rounds("luks", WILD), manifest(design=Design(min_rounds=4, max_rounds=4))
+        )
+        == 4
+    )
 
 
 @pytest.mark.parametrize(("values", "total"), [([70] * 4, 4), (WILD, 10)])
@@ -38,7 +43,7 @@ def test_the_total_is_made_of_whole_starts(values, total):
     trials = PLAIN + rounds("luks", values)
     trials = [each.model_copy(update={"start": (each.round + 1) // 2}) for each in trials]
     design = Design(min_rounds=4, max_rounds=11, precision=0.03, rounds_per_start=2)
-    assert rounds_needed(trials, design) == total
+    assert rounds_needed(trials, manifest(design=design)) == total
 
 
 @pytest.mark.parametrize("cost", ["cpu_per_gib", "cpu_time"])
@@ -49,4 +54,25 @@ def test_cpu_cost_decides_under_the_counted_clock(clock, total, cost):
         for scheme, values in {"plain": [100] * 4, "luks": WILD}.items()
         for number, value in enumerate(values, start=1)
     ]
-    assert rounds_needed(trials, DESIGN) == total
+    assert rounds_needed(trials, RUN) == total
+
+
+def test_a_withheld_ratio_asks_for_no_more_rounds():
+    assert rounds_needed(PLAIN + rounds("luks", WILD, options={"size": 1}), RUN) == 40
+    plain = rounds("plain", [100] * 4, options={"size": 2})
+    assert rounds_needed(plain + rounds("luks", WILD, options={"size": 1}), RUN) == 4
+
+
+@pytest.mark.parametrize(
+    ("luks", "most", "words"),
+    [
+        (rounds("luks", CALM), 40, "precise enough"),
+        (rounds("luks", CALM), 4, "precise enough"),
+        (rounds("luks", WILD), 4, "the most allowed, with 1 of 1 ratios less precise"),
+        (rounds("luks", WILD), 40, "as many as the first rounds called for, with 1 of 1"),
+        (rounds("luks", [1] * 4, status="failed"), 40, "there is no ratio"),
+    ],
+)
+def test_the_final_intervals_say_why_a_run_stopped(luks, most, words):
+    run = manifest(design=Design(min_rounds=4, max_rounds=most, precision=0.03))
+    assert why_stopped(PLAIN + luks, run).startswith(words)

@@ -10,7 +10,7 @@ from cryptbench.analysis.summary import summarise
 from cryptbench.analysis.summary_csv import spreadsheet_cell, write_summary
 from cryptbench.results.manifest import Design
 from cryptbench.results.records import Cell, Traffic
-from tests.factories import cpu_cost, rounds, throughput, trial
+from tests.factories import cpu_cost, machine, manifest, rounds, throughput, trial
 
 PLAIN = [100, 110, 90, 105, 95, 102]
 LUKS = [71, 76, 64, 72, 69, 70]
@@ -18,7 +18,9 @@ FLAT = [100] * 4
 
 
 def row_of(scheme, trials, **design):
-    return next(row for row in summarise(trials, Design(**design)) if row.scheme == scheme)
+    return next(
+        row for row in summarise(trials, manifest(design=Design(**design))) if row.scheme == scheme
+    )
 
 
 def interval(row):
@@ -27,7 +29,7 @@ def interval(row):
 
 def test_ratios_are_paired_by_round_on_a_log_scale():
     trials = rounds("plain", PLAIN) + rounds("luks", LUKS)[::-1]
-    plain, luks = summarise(trials, Design())
+    plain, luks = summarise(trials, manifest())
     expected = stats.ttest_rel(np.log(LUKS), np.log(PLAIN)).confidence_interval()
     assert list(np.exp(expected)) == interval(luks)
     assert luks.value == pytest.approx(stats.gmean(LUKS))
@@ -128,9 +130,9 @@ def test_zero_is_a_value_but_gives_no_interval():
 @pytest.mark.parametrize("unproven", ["luks", "plain"])
 def test_a_failed_proof_bars_a_scheme_from_ratios_on_that_machine(unproven):
     trials = [trial(unproven, 0, machine="a", workload="", kind="proof", status="failed")]
-    for machine in "ab":
-        trials += rounds("plain", PLAIN, machine=machine) + rounds("luks", LUKS, machine=machine)
-    rows = {(row.machine, row.scheme): row for row in summarise(trials, Design())}
+    for label in "ab":
+        trials += rounds("plain", PLAIN, machine=label) + rounds("luks", LUKS, machine=label)
+    rows = {(row.machine, row.scheme): row for row in summarise(trials, manifest())}
     assert "not proven" in rows["a", unproven].reason
     assert rows["a", "luks"].ratio is None
     assert rows["b", "luks"].verdict == "slower"
@@ -145,46 +147,56 @@ def test_a_failed_proof_shows_even_when_nothing_was_measured():
 def test_hosts_and_clocks_are_never_pooled(elsewhere):
     trials = rounds("plain", FLAT) + rounds("luks", [50] * 4)
     trials += rounds("plain", [10] * 4, **elsewhere) + rounds("luks", [8] * 4, **elsewhere)
-    rows = [row for row in summarise(trials, Design()) if row.scheme == "luks"]
+    run = manifest(machines={"vm": machine({"disk.media": "ssd"})})
+    rows = [row for row in summarise(trials, run) if row.scheme == "luks"]
     assert {row.value: round(row.ratio, 6) for row in rows if row.value} == {50: 0.5, 8: 0.8}
 
 
 def test_the_ratios_of_several_hosts_are_pooled_without_a_value():
     trials = rounds("plain", [100] * 4 + [10] * 4) + rounds("luks", [50] * 4 + [5] * 4)
     trials = [t.model_copy(update={"host": "slow"}) if t.round > 4 else t for t in trials]
-    rows = {row.host: row for row in summarise(trials, Design()) if row.scheme == "luks"}
+    rows = {row.host: row for row in summarise(trials, manifest()) if row.scheme == "luks"}
     assert (rows["slow"].value, rows[ALL_HOSTS].value) == (pytest.approx(5), None)
     assert rows[ALL_HOSTS].ratio == pytest.approx(0.5)
 
 
 @pytest.mark.parametrize(
-    ("compared", "verdict"),
-    [("scheme.cipher", "inconclusive"), ("scheme.sector_size", "slower"), ("scheme", "slower")],
+    ("stalls", "values", "verdict"),
+    [
+        ("luks", FLAT, "inconclusive"),
+        ("luks", [120, 121, 119, 120], "inconclusive"),
+        ("luks", [80, 81, 79, 80], "slower"),
+        ("plain", FLAT, "inconclusive"),
+        ("plain", [80, 81, 79, 80], "inconclusive"),
+        ("plain", [120, 121, 119, 120], "faster"),
+    ],
 )
-def test_the_emulated_clock_ranks_no_ciphers(compared, verdict):
-    trials = rounds("plain", PLAIN, clock="emulated") + rounds("luks", LUKS, clock="emulated")
-    assert row_of("luks", trials, compared=compared).verdict == verdict
+def test_a_time_out_is_the_slowest_sample_and_not_a_missing_one(stalls, values, verdict):
+    trials = rounds("plain", FLAT) + rounds("luks", values)
+    trials += [trial(stalls, number, status="timeout") for number in range(5, 9)]
+    row = row_of("luks", trials)
+    assert (row.verdict, "leaves out time-outs" in row.reason) == (verdict, True)
 
 
 def test_reading_order_does_not_depend_on_the_shuffle():
     workloads = {"read small": 4096, "read large": 2**20}
     trials = [
-        trial(scheme, 1, [throughput(1), cpu_cost(1)], machine, workload, factors=factors)
-        for machine in ("2 vCPUs", "16 vCPUs")
+        trial(scheme, 1, [throughput(1), cpu_cost(1)], label, workload, factors=factors)
+        for label in ("2 vCPUs", "16 vCPUs")
         for workload, size in workloads.items()
         for scheme in ("plain", "luks 512B", "luks 4KiB")
         for factors in [{"workload": "read", "workload.block_size": size}]
     ]
     expected = [(each.cell, name) for each in trials for name in ("throughput", "cpu_per_gib")]
     random.Random(1).shuffle(trials)
-    assert [(row.cell, row.metric) for row in summarise(trials, Design())] == expected
+    assert [(row.cell, row.metric) for row in summarise(trials, manifest())] == expected
 
 
 def test_a_machine_can_be_the_baseline():
     baseline = Cell("on", "luks", "seq-write")
     trials = rounds("luks", LUKS, machine="off", baseline=baseline)
     trials += rounds("luks", PLAIN, machine="on", baseline=None)
-    on, off = summarise(trials, Design(compared="machine.aes_ni"))
+    on, off = summarise(trials, manifest(design=Design(compared="machine.aes_ni")))
     assert (on.machine, off.baseline, off.verdict) == ("on", "on", "slower")
 
 
@@ -203,7 +215,7 @@ def test_an_invalid_cell_shows_how_little_reached_the_disk():
 
 def test_summary_csv_has_the_public_columns_and_no_formulas(tmp_path):
     trials = [*rounds("plain", FLAT), trial("=cmd()", status="skipped")]
-    write_summary(summarise(trials, Design()), tmp_path / "summary.csv")
+    write_summary(summarise(trials, manifest()), tmp_path / "summary.csv")
     header, plain, skipped = csv.reader((tmp_path / "summary.csv").read_text().splitlines())
     assert " ".join(header[:14]) == (
         "machine scheme workload metric unit n value ratio ratio_low ratio_high verdict "

@@ -5,7 +5,6 @@ from cryptbench.analysis.terminal import print_summary
 from cryptbench.analysis.units import format_figure
 from cryptbench.clocks import MEANING
 from cryptbench.console import out
-from cryptbench.results.manifest import Design
 from tests.factories import cpu_cost, manifest, rounds, throughput, trial
 
 
@@ -13,7 +12,7 @@ from tests.factories import cpu_cost, manifest, rounds, throughput, trial
 def printed(capsys, monkeypatch):
     def print_trials(trials):
         monkeypatch.setattr(out, "_width", 80)
-        print_summary(summarise(trials, Design()), manifest())
+        print_summary(summarise(trials, manifest()), manifest())
         return capsys.readouterr().out
 
     return print_trials

@@ -1,4 +1,5 @@
 import csv
+import re
 import subprocess
 import sys
 
@@ -7,7 +8,7 @@ import typer
 from typer.testing import CliRunner
 
 from cryptbench.cli import results
-from tests.factories import results_folder, rounds
+from tests.factories import results_folder, rounds, trial
 
 app = typer.Typer()
 app.command()(results.report)
@@ -25,8 +26,9 @@ def cryptbench(*arguments):
 
 @pytest.fixture
 def run(tmp_path):
-    def write(name, values, clock="kvm", **fields):
-        trials = rounds("luks", values, clock=clock)
+    def write(name, values, clock="kvm", scheme="luks", trials=(), **fields):
+        plain = rounds("plain", [500, 501, 499], clock=clock)
+        trials = trials or plain + rounds(scheme, values, clock=clock)
         return results_folder(tmp_path / name, trials, clock=clock, **fields).path
 
     return write
@@ -86,9 +88,50 @@ def test_compare_does_not_judge_across_clocks(run, options, expected):
     assert "slower" not in text
 
 
-def test_a_gate_that_could_not_fail_is_refused(run):
-    status, text = cryptbench("compare", run("a", [100]), run("b", [10]), "--fail-on-regression")
+@pytest.mark.parametrize(
+    ("after", "cause"),
+    [
+        ({"values": [100, 101, 99], "scheme": "luks cipher=aes"}, "is now absent"),
+        ({"values": [], "trials": [trial("luks", status="skipped")]}, "is now skipped"),
+        ({"values": [40, 200, 120]}, "its interval reaches past the margin"),
+        ({"values": [400]}, "one sample gives no interval"),
+    ],
+)
+def test_the_gate_passes_nothing_that_it_did_not_judge(run, after, cause):
+    runs = run("a", [400, 401, 399]), run("b", **after)
+    status, text = cryptbench("compare", *runs, "--fail-on-regression")
     assert (status, "would go unseen" in text) == (2, True)
+    assert re.search(f"seq-write / throughput / luks: .*{cause}", text)
+
+
+def test_a_gate_that_could_not_fail_is_refused(run):
+    empty = [run(name, [], trials=[trial(status="skipped")]) for name in "ab"]
+    status, text = cryptbench("compare", *empty, "--fail-on-regression")
+    assert (status, "would go unseen" in text) == (2, True)
+
+
+def test_compare_names_other_work_and_other_settings(run):
+    def untar(name, files, cipher):
+        fields = {"workload": "untar", "options": {"files": files}}
+        trials = rounds("plain", [9, 9.1, 9], **fields)
+        trials += rounds("luks", [5, 5.1, 5], settings={"cipher": cipher}, **fields)
+        return run(name, [], trials=trials)
+
+    runs = untar("a", 800, "aes"), untar("b", 1600, "serpent")
+    status, text = cryptbench("compare", *runs, "--fail-on-regression")
+    assert (status, "equivalent" in text) == (2, False)
+    assert "untar.files: 800 -> 1600" in text
+    assert "luks.cipher: aes -> serpent" in text
+
+
+@pytest.mark.parametrize(("clock", "status"), [("counted", 2), ("emulated", 2), ("kvm", 0)])
+def test_compare_refuses_an_emulator_without_avx_beside_one_with(run, clock, status):
+    runs = [
+        run(version, [100, 101, 99], clock, host={"qemu": f"QEMU emulator version {version}"})
+        for version in ("6.2.0", "10.0.2")
+    ]
+    found, text = cryptbench("compare", *runs)
+    assert (found, "emulates no AVX" in text) == (status, bool(status))
 
 
 def test_loading_the_commands_loads_no_heavy_library():

@@ -26,7 +26,6 @@ def test_by_default_each_chosen_cell_meets_its_baseline(claim):
         ((machine, "luks cipher=serpent", work), (machine, "plain", work))
         for machine in (FAST, SLOW)
     ]
-    assert not any(pair.ranks_ciphers for pair in found.pairs)
 
 
 def test_against_changes_only_what_it_names(claim):
@@ -38,7 +37,6 @@ def test_against_changes_only_what_it_names(claim):
     assert [(pair.cell[1:] == pair.against[1:], pair.against[0]) for pair in found.pairs] == [
         (True, FAST)
     ] * 2
-    assert all(pair.ranks_ciphers and pair.waits_for_host for pair in found.pairs)
 
 
 @pytest.mark.parametrize(

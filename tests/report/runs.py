@@ -30,6 +30,7 @@ def manifest(clock="kvm", compared="scheme", **fields):
         image_digest="sha256:" + "5e" * 32,
         guest={
             "kernel": "6.12.0",
+            "cpu_meter": "timer_list",
             "cpu_flags": ["aes", "avx2"],
             "crypto_drivers": {"xts(aes)": "xts-aes-aesni"},
             "tools": {"fio": "3.39"},
@@ -119,7 +120,7 @@ def large_matrix(rounds):
 
 def run_of(trials, **manifest_fields):
     conditions = manifest(**{"clock": trials[0].clock if trials else "kvm"} | manifest_fields)
-    return Run(conditions, trials, summarise(trials, conditions.design))
+    return Run(conditions, trials, summarise(trials, conditions))
 
 
 def write(path, trials, **manifest_fields):

@@ -19,16 +19,24 @@ def folder(request, tmp_path):
 
 
 def summary(folder):
-    with folder.summary_file.open() as file:
-        cells = [text for row in csv.reader(file) for text in row[:14]]
+    with folder.summary_file.open(encoding="utf-8-sig") as file:
+        return list(csv.DictReader(file))
+
+
+def figures(row):
+    cells = list(row.values())[:14]
     return [float(text) if text.replace(".", "").isdigit() else text for text in cells]
 
 
-def test_it_gives_the_summary_that_it_gave_then(command, folder):
+def test_it_gives_the_summary_that_it_gave_then_less_what_is_now_withheld(command, folder):
     then = summary(folder)
     folder.summary_file.unlink()
     assert command("report", folder.path).status == 0
-    assert summary(folder) == pytest.approx(then)
+    for old, new in zip(then, summary(folder), strict=True):
+        if old["verdict"] and old["metric"] != "cpu_per_gib":
+            assert "the counted clock cannot judge speed" in new["reason"]
+            old |= dict.fromkeys(("ratio", "ratio_low", "ratio_high", "verdict"), "")
+        assert figures(new) == pytest.approx(figures(old))
 
 
 def test_its_experiment_plans_the_same_cells(folder):

@@ -1,4 +1,8 @@
-"""One run against another. Their rounds were not interleaved, so nothing is paired."""
+"""One run against another.
+
+Their rounds were not interleaved, and in real time a host changes from run to run by more than
+its rounds show. So there a cell is judged by its ratio to its baseline, in which the host cancels.
+"""
 
 import math
 from collections import defaultdict
@@ -7,16 +11,19 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from cryptbench.analysis import estimates
+from cryptbench.analysis.comparability import why_not_comparable
+from cryptbench.analysis.differences import Difference, cell_differences
 from cryptbench.analysis.estimates import Estimate, Verdict
-from cryptbench.analysis.pairing import own_logs
+from cryptbench.analysis.pairing import compare, own_estimate
 from cryptbench.analysis.quantities import parse_unit
-from cryptbench.analysis.series import Series, collect
+from cryptbench.analysis.series import Series, SeriesKey, collect
 from cryptbench.analysis.units import display_unit, display_value
 from cryptbench.errors import InputError, suggest
 from cryptbench.results.manifest import Manifest
 from cryptbench.results.records import Status, Trial
 
 BROKEN = ("failed", "invalid", "timeout")
+ONE_START = "in real time a bare value is judged only over several fresh starts of both runs"
 
 
 class Run(NamedTuple):
@@ -32,6 +39,10 @@ class Subject(NamedTuple):
     metric: str
     scheme: str
 
+    @property
+    def name(self) -> str:
+        return " / ".join(filter(None, self))
+
 
 Subjects = Mapping[Subject, Series]
 
@@ -45,6 +56,11 @@ class Change:
     estimate: Estimate | None = None  # of after over before
     verdict: Verdict | None = None
     regression: bool = False
+    withheld: str = ""  # why two values have no estimate
+    of_ratios: bool = False  # the estimate is of the ratios to the baseline, not of the values
+    is_reference: bool = False  # a baseline that only serves to judge others
+    doubt: str = ""  # why a regression is not ruled out
+    differences: Sequence[Difference] = ()  # in the workload's options and the volume's settings
 
 
 def compare_runs(before: Run, after: Run, margin: float, metric: str | None = None) -> list[Change]:
@@ -55,9 +71,9 @@ def compare_runs(before: Run, after: Run, margin: float, metric: str | None = No
     if metric is not None and metric not in names:
         raise InputError(f"Neither run has the metric '{metric}'. {suggest(metric, names)}")
 
+    baselines = _common_baselines(old, new)
     changes = {
-        subject: _change(subject, old.get(subject), new.get(subject), before, after)
-        for subject in _chosen(old, new, metric)
+        subject: _change(subject, old, new, baselines) for subject in _chosen(old, new, metric)
     }
     families: dict[str, dict[Subject, Estimate]] = defaultdict(dict)
     for subject, change in changes.items():
@@ -74,7 +90,10 @@ def compare_runs(before: Run, after: Run, margin: float, metric: str | None = No
             )
             regression = verdict == "slower" and abs(estimate.ratio - 1) > margin
             changes[subject] = replace(changes[subject], verdict=verdict, regression=regression)
-    return list(changes.values())
+    return [
+        replace(change, doubt=_doubt(change, old.get(subject), margin))
+        for subject, change in changes.items()
+    ]
 
 
 def _by_subject(*runs: Run) -> list[Subjects]:
@@ -87,7 +106,20 @@ def _by_subject(*runs: Run) -> list[Subjects]:
         where = ", ".join([host] * hosts + [cell.machine] * machines)
         return Subject(where, cell.workload, series.key.metric, cell.scheme)
 
-    return [{subject(series): series for series in collect(run.trials).values()} for run in runs]
+    collected = (collect(run.trials, run.manifest).values() for run in runs)
+    return [{subject(series): series for series in run} for run in collected]
+
+
+def _common_baselines(old: Subjects, new: Subjects) -> dict[Subject, Subject]:
+    """The baseline of each subject that has the same one in both runs."""
+
+    def baselines(run: Subjects) -> dict[Subject, Subject]:
+        by_key: dict[SeriesKey | None, Subject] = {series.key: s for s, series in run.items()}
+        return {
+            s: by_key[each.baseline_key] for s, each in run.items() if each.baseline_key in by_key
+        }
+
+    return dict(baselines(old).items() & baselines(new).items())
 
 
 def _with_causes(run: Subjects, other: Subjects) -> Subjects:
@@ -114,19 +146,60 @@ def _chosen(old: Subjects, new: Subjects, metric: str | None) -> list[Subject]:
 
 
 def _change(
-    subject: Subject, old: Series | None, new: Series | None, before: Run, after: Run
+    subject: Subject, before: Subjects, after: Subjects, baselines: Mapping[Subject, Subject]
 ) -> Change:
+    old, new = before.get(subject), after.get(subject)
     unit = next((series.key.unit for series in (old, new) if series and series.samples), "")
     change = Change(subject, display_unit(unit), _shown(old, unit), _shown(new, unit))
-    if not (old and new and old.samples) or old.key.place.clock != new.key.place.clock:
+    if not (old and new and old.samples):
         return change
     if not new.samples:
-        return replace(change, regression=change.after in BROKEN)
-    if not (old.positive and new.positive):
-        return replace(change, verdict="inconclusive")
-    shift = math.log(_scale(new, unit))
-    logs = [log + shift for log in own_logs(new, after.manifest.design)]
-    return replace(change, estimate=estimates.unpaired(logs, own_logs(old, before.manifest.design)))
+        return replace(change, regression=change.after in BROKEN and old.clock == new.clock)
+    change = replace(change, differences=cell_differences(old, new))
+    if reason := _obstacle((new, old)):
+        return replace(change, withheld=reason)
+
+    repeatable = old.clock == "counted" or parse_unit(unit).base == "B"
+    if not repeatable and (baseline := baselines.get(subject)):
+        old_base, new_base = before[baseline], after[baseline]
+        if reason := _obstacle((new, new_base), (old, old_base), (new_base, old_base)):
+            return replace(change, withheld=reason)
+        over, under = (
+            compare(*pair, pair[0].manifest.design) for pair in ((new, new_base), (old, old_base))
+        )
+        return replace(change, estimate=estimates.quotient(over, under), of_ratios=True)
+    if not (repeatable or all(side.manifest.design.rounds_per_start for side in (old, new))):
+        if subject in baselines.values():
+            return replace(change, is_reference=True)
+        return replace(change, withheld=ONE_START)
+    over, under = (own_estimate(side, side.manifest.design) for side in (new, old))
+    over = replace(over, log_ratio=over.log_ratio + math.log(_scale(new, unit)))
+    return replace(change, estimate=estimates.quotient(over, under))
+
+
+def _obstacle(*pairs: tuple[Series, Series]) -> str | None:
+    for ours, theirs in pairs:
+        if not (ours.samples and theirs.samples):
+            return "the baseline has no usable trial"
+        if reason := why_not_comparable(ours, theirs):
+            return reason
+        if not (ours.positive and theirs.positive):
+            return "a sample is zero"
+    return None
+
+
+def _doubt(change: Change, old: Series | None, margin: float) -> str:
+    if not (old and old.samples) or change.regression or change.is_reference:
+        return ""
+    if not (estimate := change.estimate):
+        return change.withheld or f"it had a value, and is now {change.after or 'absent'}"
+    if not estimate.interval:
+        return "one sample gives no interval"
+    if estimate.may_be_lower if old.higher_is_better else estimate.may_be_higher:
+        return "trials timed out"
+    low, high = estimate.interval
+    may_be_worse = low < 1 - margin if old.higher_is_better else high > 1 + margin
+    return "its interval reaches past the margin" if may_be_worse else ""
 
 
 def _shown(series: Series | None, unit: str) -> float | Status | None:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from pydantic import JsonValue
 
+from cryptbench.analysis.series import Series
 from cryptbench.results.manifest import Manifest
 
 # These say nothing about the conditions, or repeat what the other fields say.
@@ -23,6 +24,23 @@ def manifest_differences(before: Manifest, after: Manifest) -> list[Difference]:
     old, new = _conditions(before, lone_machines), _conditions(after, lone_machines)
     return [
         _difference(key, old.get(key), new.get(key))
+        for key in old | new
+        if old.get(key) != new.get(key)
+    ]
+
+
+def cell_differences(before: Series, after: Series) -> list[Difference]:
+    """A label shows only what varies within its run, so two runs' cells may differ under one."""
+    old, new = (
+        {f"{side.workload_name}.{name}": _text(list(each)) for name, each in side.options.items()}
+        | {
+            f"{side.scheme_name}.{name}": _text(each)
+            for name, each in side.example.settings.items()
+        }
+        for side in (before, after)
+    )
+    return [
+        Difference(key, old.get(key, ABSENT), new.get(key, ABSENT))
         for key in old | new
         if old.get(key) != new.get(key)
     ]

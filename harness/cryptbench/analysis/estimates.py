@@ -26,6 +26,10 @@ class Estimate:
     log_ratio: float
     error: float | None = None
     degrees: float = 0
+    # A trial that timed out is the worst sample, and has no figure. The truth may then lie any
+    # distance from the interval, on that side.
+    may_be_lower: bool = False
+    may_be_higher: bool = False
 
     @property
     def ratio(self) -> float:
@@ -40,6 +44,11 @@ class Estimate:
             return None
         half_width = critical_t(self.degrees, alpha) * self.error
         return _exp(self.log_ratio - half_width), _exp(self.log_ratio + half_width)
+
+    def reach(self, alpha: float = ALPHA) -> tuple[float, float]:
+        """Where the true ratio may lie, time-outs included."""
+        low, high = self.bounds(alpha) or (0, math.inf)
+        return 0 if self.may_be_lower else low, math.inf if self.may_be_higher else high
 
     @property
     def p_value(self) -> float | None:
@@ -76,15 +85,18 @@ def paired(log_ratios: Sequence[float], first_stage: Sequence[float] = ()) -> Es
     return max(candidates, key=lambda each: critical_t(each.degrees) * (each.error or 0))
 
 
-def unpaired(logs: Sequence[float], baseline_logs: Sequence[float]) -> Estimate:
-    """Welch's interval, which does not assume that the two spreads are equal."""
-    log_ratio = fmean(logs) - fmean(baseline_logs)
-    if min(len(logs), len(baseline_logs)) < 2:
-        return Estimate(log_ratio)
-    ours, theirs = variance(logs) / len(logs), variance(baseline_logs) / len(baseline_logs)
-    weight = ours**2 / (len(logs) - 1) + theirs**2 / (len(baseline_logs) - 1)
-    degrees = (ours + theirs) ** 2 / weight if weight else 1
-    return Estimate(log_ratio, math.sqrt(ours + theirs), degrees)
+def quotient(over: Estimate, under: Estimate) -> Estimate:
+    """Of independent estimates, with Welch's interval: their spreads need not be equal."""
+    error, degrees = None, 0.0
+    if over.error is not None and under.error is not None:
+        error = math.hypot(over.error, under.error)
+        weight = over.error**4 / over.degrees + under.error**4 / under.degrees
+        degrees = error**4 / weight if weight else 1
+    lower, higher = (
+        over.may_be_lower or under.may_be_higher,
+        over.may_be_higher or under.may_be_lower,
+    )
+    return Estimate(over.log_ratio - under.log_ratio, error, degrees, lower, higher)
 
 
 def significant(family: Mapping[Key, Estimate]) -> set[Key]:
@@ -99,10 +111,10 @@ def significant(family: Mapping[Key, Estimate]) -> set[Key]:
 
 
 def judge(estimate: Estimate, *, differs: bool, higher_is_better: bool, margin: float) -> Verdict:
-    interval = estimate.interval
-    if interval and 1 - margin <= interval[0] and interval[1] <= 1 + margin:
+    low, high = estimate.reach()
+    if 1 - margin <= low and high <= 1 + margin:
         return "equivalent"
-    if not differs:
+    if not differs or (estimate.may_be_lower if estimate.log_ratio > 0 else estimate.may_be_higher):
         return "inconclusive"
     return "faster" if (estimate.log_ratio > 0) == higher_is_better else "slower"
 

@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from cryptbench.analysis.comparability import why_not_comparable
 from cryptbench.analysis.estimates import ALPHA, Estimate
 from cryptbench.analysis.pairing import compare
-from cryptbench.analysis.series import CPU_COSTS, Series, collect, pooled
+from cryptbench.analysis.series import Series, collect, pooled
 from cryptbench.analysis.units import format_figure
 from cryptbench.claims import Claim, Labels, Pair
 from cryptbench.errors import suggest
@@ -55,7 +56,7 @@ class _Untestable(Exception):
 
 def judge(manifest: Manifest, trials: Sequence[Trial]) -> list[Judgement]:
     cells: dict[Labels, list[Series]] = {}
-    for series in collect(pooled(trials)).values() if manifest.claims else ():
+    for series in collect(pooled(trials), manifest).values() if manifest.claims else ():
         cells.setdefault(series.key.place.cell, []).append(series)
     return [_judge(claim, cells, manifest) for claim in manifest.claims]
 
@@ -77,26 +78,24 @@ def _judge(claim: Claim, cells: _Cells, manifest: Manifest) -> Judgement:
 
     low, high = claim.low or 0, math.inf if claim.high is None else claim.high
     # One comparison of many can refute the claim, so each gets only a share of the risk.
-    strict = [f.estimate.bounds(ALPHA / len(findings)) for f in findings]
-    if any(ends and (ends[1] < low or ends[0] > high) for ends in strict):
+    strict = [finding.estimate.reach(ALPHA / len(findings)) for finding in findings]
+    if any(most < low or least > high for least, most in strict):
         return Judgement(claim, "does not hold", findings)
     if gaps:
         reason = f"{len(gaps)} of {len(claim.pairs)} comparisons are missing: {gaps[0]}"
         return Judgement(claim, "inconclusive", findings, reason)
-    intervals = [finding.estimate.interval for finding in findings]
-    holds = all(ends and low <= ends[0] and ends[1] <= high for ends in intervals)
-    return Judgement(claim, "holds" if holds else "inconclusive", findings)
+    estimates = [finding.estimate for finding in findings]
+    if all(e.interval and low <= e.reach()[0] and e.reach()[1] <= high for e in estimates):
+        return Judgement(claim, "holds", findings)
+    timed_out = any(each.may_be_lower or each.may_be_higher for each in estimates)
+    return Judgement(claim, "inconclusive", findings, "trials timed out" * timed_out)
 
 
 def _measure(pair: Pair, metric: str, cells: _Cells, manifest: Manifest) -> Finding:
     ours = _series(pair.cell, metric, cells)
     theirs = _series(pair.against, ours.key.metric, cells)
-    is_speed = ours.key.metric not in CPU_COSTS and ours.key.unit != "B"
-    on_disk = not any(trial.in_memory for trial in ours.trials)
-    if manifest.clock == "counted" and is_speed and on_disk and pair.waits_for_host:
-        raise _Untestable("the counted clock cannot judge speed on the host's disk")
-    if manifest.clock == "emulated" and pair.ranks_ciphers:
-        raise _Untestable("the emulated clock misranks ciphers")
+    if reason := why_not_comparable(ours, theirs):
+        raise _Untestable(reason)
     if not (ours.positive and theirs.positive):
         raise _Untestable("a sample is zero")
     return Finding(pair, ours.key.metric, compare(ours, theirs, manifest.design))

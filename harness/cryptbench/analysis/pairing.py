@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from statistics import fmean
 from typing import NamedTuple
 
@@ -21,9 +22,23 @@ class Replicate(NamedTuple):
 
 def compare(series: Series, baseline: Series, design: Design) -> estimates.Estimate:
     """Paired by round, where the two have any in common."""
-    if pairs := paired_replicates(series, baseline, design):
-        return estimates.paired([pair.log for pair in pairs], first_stage(pairs, design))
-    return estimates.unpaired(own_logs(series, design), own_logs(baseline, design))
+    if not (pairs := paired_replicates(series, baseline, design)):
+        return estimates.quotient(own_estimate(series, design), own_estimate(baseline, design))
+    estimate = estimates.paired([pair.log for pair in pairs], first_stage(pairs, design))
+    return _with_time_outs(estimate, series, worse=series.timed_out, better=baseline.timed_out)
+
+
+def own_estimate(series: Series, design: Design) -> estimates.Estimate:
+    """Of the series' value, for a comparison without pairs."""
+    estimate = estimates.paired(own_logs(series, design))
+    return _with_time_outs(estimate, series, worse=series.timed_out, better=False)
+
+
+def _with_time_outs(
+    estimate: estimates.Estimate, series: Series, *, worse: bool, better: bool
+) -> estimates.Estimate:
+    lower, higher = (worse, better) if series.higher_is_better else (better, worse)
+    return replace(estimate, may_be_lower=lower, may_be_higher=higher)
 
 
 def paired_replicates(series: Series, baseline: Series, design: Design) -> list[Replicate]:
@@ -38,7 +53,6 @@ def paired_replicates(series: Series, baseline: Series, design: Design) -> list[
 
 
 def own_logs(series: Series, design: Design) -> list[float]:
-    """The logs of a series' replicates, for a comparison without pairs."""
     return [replicate.log for replicate in _independent(_replicates(series), design)]
 
 

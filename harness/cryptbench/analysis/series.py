@@ -3,12 +3,15 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import fmean, geometric_mean
 from typing import NamedTuple
 
+from cryptbench.analysis.circumstances import Circumstances
 from cryptbench.analysis.ordering import reading_order
 from cryptbench.clocks import Clock
-from cryptbench.results.records import Cell, Metric, Status, Trial
+from cryptbench.results.manifest import Manifest
+from cryptbench.results.records import Cell, Level, Metric, Status, Traffic, Trial
 
 CPU_COSTS = ("cpu_per_gib", "cpu_time")  # in order of preference
 ALL_HOSTS = "all hosts"
@@ -51,6 +54,59 @@ class Series:
     leading: bool
     samples: Sequence[Sample]
     left_out: Sequence[LeftOut]
+    manifest: Manifest
+    control: bool  # its scheme is not meant to encrypt
+
+    @property
+    def clock(self) -> Clock:
+        return self.key.place.clock
+
+    @cached_property
+    def circumstances(self) -> Circumstances:
+        return Circumstances.of(self.manifest, self.key.place.cell.machine, self.key.place.host)
+
+    @property
+    def example(self) -> Trial:
+        """A trial for what all of them share, such as the settings that were read back."""
+        return self.samples[0].trial if self.samples else self.trials[0]
+
+    @property
+    def scheme_name(self) -> str:
+        return _name(self.example.scheme)
+
+    @property
+    def workload_name(self) -> str:
+        return _name(self.example.workload)
+
+    @property
+    def aes_ni(self) -> Level | None:
+        return self.circumstances.machine.get("aes_ni", self.example.factors.get("machine.aes_ni"))
+
+    @cached_property
+    def options(self) -> dict[str, list[Level]]:
+        """Each level that an option of the workload had in a sample."""
+        found: dict[str, list[Level]] = defaultdict(list)
+        pairs = (pair for sample in self.samples for pair in sample.trial.options.items())
+        for name, level in dict.fromkeys(pairs):
+            # A file's folder in the guest differs from run to run.
+            found[name].append(level.rpartition("/")[2] if isinstance(level, str) else level)
+        return dict(found)
+
+    @cached_property
+    def traffic(self) -> list[Traffic]:
+        return [sample.trial.traffic for sample in self.samples if sample.trial.traffic]
+
+    @property
+    def cache(self) -> str | None:
+        return self.example.traffic.cache if self.example.traffic else None
+
+    @cached_property
+    def in_memory(self) -> bool:
+        return any(trial.in_memory for trial in self.trials)
+
+    @property
+    def timed_out(self) -> bool:
+        return any(each.status == "timeout" for each in self.left_out)
 
     @property
     def values(self) -> list[float]:
@@ -80,7 +136,7 @@ class Series:
         return Counter(self.left_out).most_common(1)[0][0]
 
 
-def collect(trials: Sequence[Trial]) -> dict[SeriesKey, Series]:
+def collect(trials: Sequence[Trial], manifest: Manifest) -> dict[SeriesKey, Series]:
     """Every series of a run, in reading order."""
     unproven = {_volume(t): t for t in trials if t.kind == "proof" and t.status != "ok"}
     measured = [trial for trial in trials if trial.kind == "measure"]
@@ -93,6 +149,8 @@ def collect(trials: Sequence[Trial]) -> dict[SeriesKey, Series]:
         by_place[Place(trial.clock, trial.host, trial.cell)].append(trial)
     metrics = _metrics_by_workload(measured)
     rank = reading_order(measured)
+    controls = {trial.scheme for trial in trials if trial.proof and trial.proof.marker_expected}
+    layered = any(Circumstances.of(manifest, name).scratch_layers for name in manifest.machines)
 
     return {
         series.key: series
@@ -102,6 +160,9 @@ def collect(trials: Sequence[Trial]) -> dict[SeriesKey, Series]:
             by_place[place],
             metrics.get(place.cell.workload, [_UNKNOWN_METRIC]),
             unproven.get(_volume(by_place[place][0])),
+            manifest,
+            control=place.cell.scheme in controls or _name(place.cell.scheme) == "plain",
+            cpu_leads=place.clock == "counted" or layered,
         )
     }
 
@@ -122,6 +183,10 @@ def pooled(trials: Sequence[Trial]) -> Sequence[Trial]:
     ]
 
 
+def _name(label: str) -> str:
+    return label.partition(" ")[0]
+
+
 def _volume(trial: Trial) -> tuple[str, str, str]:
     return trial.host, trial.machine, trial.scheme
 
@@ -136,12 +201,19 @@ def _metrics_by_workload(trials: Iterable[Trial]) -> dict[str, list[Metric]]:
 
 
 def _split_by_metric(
-    place: Place, trials: Sequence[Trial], known: Sequence[Metric], failed_proof: Trial | None
+    place: Place,
+    trials: Sequence[Trial],
+    known: Sequence[Metric],
+    failed_proof: Trial | None,
+    manifest: Manifest,
+    *,
+    control: bool,
+    cpu_leads: bool,
 ) -> list[Series]:
     readings = [{(m.name, m.unit): m.value for m in trial.metrics} for trial in trials]
     reported = set().union(*readings)
     metrics = [metric for metric in known if (metric.name, metric.unit) in reported] or known[:1]
-    leading = _leading_metric(place.clock, metrics)
+    leading = _leading_metric(metrics, cpu_leads)
     found = []
     for metric in metrics:
         name = (metric.name, metric.unit)
@@ -162,11 +234,11 @@ def _split_by_metric(
                 samples.append(Sample(trial, value))
         key = SeriesKey(place, *name)
         flags = (metric.higher_is_better, metric is known[0], metric is leading)
-        found.append(Series(key, trials, *flags, samples, left_out))
+        found.append(Series(key, trials, *flags, samples, left_out, manifest, control))
     return found
 
 
-def _leading_metric(clock: Clock, metrics: Sequence[Metric]) -> Metric:
-    """Counted throughput includes real waits for the disk, so CPU cost leads there."""
-    preferred = CPU_COSTS if clock == "counted" else ()
+def _leading_metric(metrics: Sequence[Metric], cpu_leads: bool) -> Metric:
+    """CPU cost leads where the clock or the host's storage bends speed."""
+    preferred = CPU_COSTS if cpu_leads else ()
     return next((m for name in preferred for m in metrics if m.name == name), metrics[0])

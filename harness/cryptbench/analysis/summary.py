@@ -7,13 +7,16 @@ from statistics import fmean
 from typing import NamedTuple
 
 from cryptbench.analysis import estimates
+from cryptbench.analysis.comparability import cipher_of, why_not_comparable
 from cryptbench.analysis.estimates import Estimate, Verdict
 from cryptbench.analysis.pairing import compare, own_logs, paired_replicates
 from cryptbench.analysis.series import ALL_HOSTS, LeftOut, Series, SeriesKey, collect, pooled
 from cryptbench.analysis.units import display_unit, display_value
-from cryptbench.clocks import CIPHER_OPTIONS, Clock
-from cryptbench.results.manifest import Design
+from cryptbench.clocks import Clock
+from cryptbench.results.manifest import Design, Manifest
 from cryptbench.results.records import Cell, Level, Status, Trial
+
+_RANKING_RATIOS = "the emulated clock misranks ciphers, and so would their ratios to one baseline"
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,8 @@ class Row:
     in_memory: bool
     status: Status
     reason: str  # why a figure is missing, or what to know when reading it
+    remark: str  # the part of `reason` that is about the comparison
+    withheld: bool  # both sides have values, and the remark says why there is no ratio
     left_out: tuple[LeftOut, ...]
     outliers: tuple[str, ...]  # trial ids
     device_share: float | None
@@ -56,20 +61,23 @@ class _Comparison(NamedTuple):
     interval: tuple[float, float] | None = None
     evidence: Estimate | None = None  # None: there is no ground for a verdict
     remark: str = ""
+    withheld: bool = False
 
 
-def summarise(trials: Sequence[Trial], design: Design) -> list[Row]:
+def summarise(trials: Sequence[Trial], manifest: Manifest | Design) -> list[Row]:
     """Rows by clock, host, machine, workload, scheme and metric; baselines and headlines first."""
-    rows = _rows(trials, design)
+    if isinstance(manifest, Design):
+        manifest = Manifest(cryptbench="", name="", created="", clock="kvm", design=manifest)
+    rows = _rows(trials, manifest)
     if (together := pooled(trials)) is not trials:
         rows += [
-            replace(row, value=None, samples=(), outliers=()) for row in _rows(together, design)
+            replace(row, value=None, samples=(), outliers=()) for row in _rows(together, manifest)
         ]
     return rows
 
 
-def _rows(trials: Sequence[Trial], design: Design) -> list[Row]:
-    run = collect(trials)
+def _rows(trials: Sequence[Trial], manifest: Manifest) -> list[Row]:
+    run, design = collect(trials, manifest), manifest.design
     comparisons = {}
     baseline_labels = {}
     for key, series in run.items():
@@ -79,6 +87,8 @@ def _rows(trials: Sequence[Trial], design: Design) -> list[Row]:
             if series.samples:
                 comparisons[key] = _compare(series, run.get(baseline_key), design)
     verdicts = _verdicts(run, comparisons, design.margin)
+    for key in _ratios_that_rank_ciphers(run, comparisons):
+        comparisons[key] = _Comparison(remark=_RANKING_RATIOS, withheld=True)
     return [
         _row(
             series,
@@ -98,6 +108,8 @@ def _baseline_label(cell: Cell, baseline: Cell) -> str:
 def _compare(series: Series, baseline: Series | None, design: Design) -> _Comparison:
     if baseline is None or not baseline.samples:
         return _Comparison(remark="the baseline has no usable trial")
+    if reason := why_not_comparable(series, baseline):
+        return _Comparison(remark=reason, withheld=True)
     if not (series.positive and baseline.positive):
         ratio = series.centre / baseline.centre if baseline.centre > 0 else None
         return _Comparison(ratio, remark="a sample is zero, so there is no interval")
@@ -111,15 +123,29 @@ def _compare(series: Series, baseline: Series | None, design: Design) -> _Compar
         remark = "samples that have no baseline in their round enter no ratio"
     if estimate.error is None:
         remark = f"one {'start' if design.rounds_per_start else 'sample'} gives no interval"
-    if series.key.place.clock == "emulated" and _compares_ciphers(design):
-        remark = "no ranking of ciphers is claimed under the emulated clock"
-        return _Comparison(estimate.ratio, estimate.interval, None, remark)
+    if series.timed_out or baseline.timed_out:
+        side = "this cell" if series.timed_out else "the baseline"
+        remark = f"the ratio leaves out time-outs, and so flatters {side}"
     return _Comparison(estimate.ratio, estimate.interval, estimate, remark)
 
 
-def _compares_ciphers(design: Design) -> bool:
-    axis, _, option = design.compared.partition(".")
-    return axis == "scheme" and option.endswith(CIPHER_OPTIONS)
+def _ratios_that_rank_ciphers(
+    run: Mapping[SeriesKey, Series], comparisons: Mapping[SeriesKey, _Comparison]
+) -> list[SeriesKey]:
+    """Each is sound against its control and keeps its verdict, but side by side they mislead."""
+    fields = defaultdict(list)
+    for key, comparison in comparisons.items():
+        series = run[key]
+        if series.clock == "emulated" and key.unit != "B" and comparison.ratio is not None:
+            baseline = run[series.baseline_key or key]
+            if baseline.control and not series.control:
+                fields[key.place.host, key.place.cell.workload, key.metric].append(series)
+    return [
+        series.key
+        for field in fields.values()
+        if len({(cipher_of(each), each.aes_ni) for each in field}) > 1
+        for series in field
+    ]
 
 
 def _verdicts(
@@ -173,9 +199,11 @@ def _row(
         higher_is_better=series.higher_is_better,
         headline=series.headline,
         leading=series.leading,
-        in_memory=any(trial.in_memory for trial in series.trials),
+        in_memory=series.in_memory,
         status="ok" if values else series.chief_problem.status,
         reason=_reason(series, comparison.remark),
+        remark=comparison.remark,
+        withheld=comparison.withheld,
         left_out=tuple(series.left_out),
         outliers=tuple(series.samples[i].trial.id for i in estimates.outliers(values, margin)),
         device_share=_device_share(series),

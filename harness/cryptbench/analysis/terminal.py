@@ -60,6 +60,13 @@ def print_claims(judgements: Sequence[Judgement]) -> None:
         out.print(printable(f"  {each.outcome}: {'; '.join(filter(None, (figures, each.reason)))}"))
 
 
+def print_cause(cause: str, cells: Sequence[str]) -> None:
+    names = list(dict.fromkeys(cells))
+    more = f" and {len(names) - MOST_CELLS_NAMED} more" if names[MOST_CELLS_NAMED:] else ""
+    out.print(printable(cause), style=None if cause.startswith("note") else "yellow")
+    out.print(printable(f"  {'; '.join(names[:MOST_CELLS_NAMED])}{more}"))
+
+
 def printable(text: str) -> str:
     """Text from a file or a guest, on one line and unable to steer the terminal."""
     return "".join(char if char.isprintable() else " " for char in text)
@@ -108,6 +115,8 @@ def _cells(row: Row) -> tuple[str | Text, ...]:
     ratio, interval, verdict = ratio_cells(row.ratio, row.ratio_low, row.ratio_high, row.verdict)
     if row.is_baseline:
         verdict = Text("baseline", "dim")
+    elif row.withheld and not row.verdict:
+        verdict = Text("withheld", "yellow")
     value = "" if row.value is None else format_figure(row.value)
     return label, str(row.n), value, ratio, interval, verdict
 
@@ -117,24 +126,23 @@ def _print_remarks(rows: Sequence[Row]) -> None:
     several_machines = len({row.machine for row in rows}) > 1
     struck: dict[str, list[str]] = defaultdict(list)
     for row in rows:
-        if not row.leading or row.host == ALL_HOSTS:
-            continue
         labels = row.cell if several_machines else row.cell[1:]
         name = " / ".join(label for label in labels if label)
+        if row.withheld and (row.leading or row.headline):
+            struck[f"{'no ratio' if row.verdict else 'withheld'}: {row.remark}"].append(name)
+        if not row.leading or row.host == ALL_HOSTS:
+            continue
         for problem, count in Counter(row.left_out).items():
             total = row.n + len(row.left_out)
             struck[_cause(problem)].append(f"{name} ({count} of {total})" if row.n else name)
-        if row.reason and not row.left_out:
-            struck[f"note: {row.reason}"].append(name)
+        if row.remark and not row.withheld:
+            struck[f"note: {row.remark}"].append(name)
         if row.outliers:
             struck["note: outliers, which are kept"].append(name)
 
     causes = sorted(struck, key=lambda cause: (cause.startswith("note"), cause.startswith("skip")))
     for cause in causes[:MOST_REMARKS]:
-        names = struck[cause]
-        more = f" and {len(names) - MOST_CELLS_NAMED} more" if names[MOST_CELLS_NAMED:] else ""
-        out.print(printable(cause), style=None if cause.startswith("note") else "yellow")
-        out.print(printable(f"  {'; '.join(names[:MOST_CELLS_NAMED])}{more}"))
+        print_cause(cause, struck[cause])
     if causes[MOST_REMARKS:]:
         out.print(f"The report has {len(causes) - MOST_REMARKS} more remarks.")
 

@@ -59,7 +59,8 @@ def compare(
     fail_on_regression: Annotated[
         bool,
         typer.Option(
-            "--fail-on-regression", help="Exit with 1 if a cell got slower or no longer works."
+            "--fail-on-regression",
+            help="Exit with 1 if a cell got slower or no longer works, and with 2 if one may have.",
         ),
     ] = False,
     margin: Annotated[str, typer.Option(help="The change that is too small to matter.")] = "5%",
@@ -68,6 +69,7 @@ def compare(
     ] = None,
 ) -> None:
     """Set two runs side by side, with what differed in their conditions."""
+    from cryptbench.analysis.comparability import why_runs_differ
     from cryptbench.analysis.comparing import Run, compare_runs
     from cryptbench.analysis.comparison_table import print_changes, print_differences
     from cryptbench.analysis.differences import manifest_differences
@@ -80,10 +82,14 @@ def compare(
     out.print(f"Before: {before}\nAfter:  {after}", soft_wrap=True)
     for clock in dict.fromkeys((old.manifest.clock, new.manifest.clock)):
         out.print(f"Clock: {clock}. {MEANING[clock]}")
-    print_differences(manifest_differences(old.manifest, new.manifest))
+    in_cells = dict.fromkeys(each for change in changes for each in change.differences)
+    print_differences([*manifest_differences(old.manifest, new.manifest), *in_cells])
+    same_clock = old.manifest.clock == new.manifest.clock
+    if same_clock and (reason := why_runs_differ(old.manifest, new.manifest)):
+        raise InputError(f"Nothing is judged: {reason}. Measure both on QEMU 7.2 or later.")
     print_changes(changes)
 
-    if old.manifest.clock != new.manifest.clock:
+    if not same_clock:
         refusal = (
             f"The clocks differ ({old.manifest.clock} and {new.manifest.clock}), so nothing is "
             "judged. Compare runs that have the same clock."
@@ -92,7 +98,6 @@ def compare(
             raise InputError(refusal)
         warn(refusal)
         return
-    out.print("\nA ratio is after over before.")
     if fail_on_regression:
         _require_no_regression(changes)
 
@@ -106,7 +111,7 @@ def finish(folder: "ResultsFolder") -> None:
     from cryptbench.report import write_report
 
     manifest, trials = folder.manifest(), folder.trials()
-    rows = summarise(trials, manifest.design)
+    rows = summarise(trials, manifest)
     try:
         write_summary(rows, folder.summary_file)
         write_report(folder, manifest, trials, rows)
@@ -134,12 +139,19 @@ def _fraction(text: str) -> float:
 def _require_no_regression(changes: "list[Change]") -> None:
     from cryptbench.analysis.terminal import printable
 
-    if regressions := [change.subject for change in changes if change.regression]:
-        names = "; ".join(" / ".join(filter(None, subject)) for subject in regressions)
-        raise CryptbenchError(f"Regression in {printable(names)}.")
-    if not any(change.estimate and change.estimate.interval for change in changes):
+    if regressions := [change.subject.name for change in changes if change.regression]:
+        raise CryptbenchError(f"Regression in {printable('; '.join(regressions))}.")
+    if doubts := [printable(f"  {c.subject.name}: {c.doubt}") for c in changes if c.doubt]:
+        advice = "Compare runs of one experiment with the same sizes, and with enough rounds."
         raise InputError(
-            "No cell has two samples or more in both runs, so a regression would go unseen. "
-            "Compare runs of the same experiment, with several rounds each."
+            "\n".join(["A regression would go unseen in these cells:", *doubts, advice])
         )
-    out.print("No regression was found.")
+    if not any(change.verdict for change in changes):
+        raise InputError(
+            "No cell has a value in both runs, so a regression would go unseen. "
+            "Compare runs of the same experiment."
+        )
+    if any(change.is_reference for change in changes):
+        out.print("No regression was found against the baselines, whose own values are not judged.")
+    else:
+        out.print("No regression was found.")

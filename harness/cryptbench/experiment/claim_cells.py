@@ -5,9 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from cryptbench.claims import Claim, Labels, Pair
-from cryptbench.clocks import CIPHER_OPTIONS
 from cryptbench.errors import InputError, suggest
-from cryptbench.experiment import machines, values
+from cryptbench.experiment import values
 from cryptbench.experiment.claims import Selector, StatedClaim
 from cryptbench.experiment.variants import Variant
 
@@ -25,7 +24,7 @@ def resolve(stated: StatedClaim, baselines: Mapping[Cell, Cell]) -> Claim:
     for cell in subjects:
         other = _most_alike(cell, rivals, stated.against) if stated.against else baselines[cell]
         if other != cell:
-            pairs.append(_pair(cell, other))
+            pairs.append(Pair(_labels(cell), _labels(other)))
     if not pairs:
         raise InputError(
             f"{stated.of.place}: These cells have nothing to be compared with. "
@@ -85,15 +84,3 @@ def _most_alike(cell: Cell, rivals: Sequence[Cell], selector: Selector) -> Cell:
 
 def _labels(cell: Cell) -> Labels:
     return cell[0].label, cell[1].label, cell[2].label
-
-
-def _pair(cell: Cell, other: Cell) -> Pair:
-    (machine, scheme, _), (other_machine, other_scheme, _) = cell, other
-    shared = scheme.options.keys() & other_scheme.options.keys() & set(CIPHER_OPTIONS)
-    return Pair(
-        _labels(cell),
-        _labels(other),
-        ranks_ciphers=machine.options["aes_ni"] != other_machine.options["aes_ni"]
-        or any(scheme.options[name] != other_scheme.options[name] for name in shared),
-        waits_for_host=not (machines.is_modelled(machine) and machines.is_modelled(other_machine)),
-    )

@@ -42,8 +42,7 @@ def costs(run: Run, rows: Sequence[Row]) -> list[Finding]:
 
 def best(run: Run, rows: Sequence[Row]) -> list[Finding]:
     """One finding for each set of winners."""
-    # The emulator's ciphers are not the CPU's, so an order of schemes would mislead.
-    rankable = [r for r in rows if r.leading and r.value and r.clock != "emulated"]
+    rankable = [row for row in rows if row.leading and row.value and not row.withheld]
     contests = [
         Contest(contest.title, field)
         for contest in run.contests(rankable)
@@ -51,7 +50,7 @@ def best(run: Run, rows: Sequence[Row]) -> list[Finding]:
     ]
     series = {
         key._replace(unit=display_unit(key.unit)): each
-        for key, each in (collect(run.trials) if contests else {}).items()
+        for key, each in (collect(run.trials, run.manifest) if contests else {}).items()
     }
     wins = []
     for contest in contests:
@@ -109,6 +108,10 @@ def _cost_clauses(run: Run, rows: Sequence[Row]) -> Iterator[str]:
     for verdict in ("slower", "faster"):
         for phrases, some in grouped(by_verdict.get(verdict, []), _phrases).items():
             claim = f"{getattr(phrases, verdict)} {baseline}"
+            if unsized := [row for row in some if row.withheld]:
+                yield f"{claim} {where(unsized)}"
+            if not (some := [row for row in some if not row.withheld]):
+                continue
             (least, low), (most, high) = _extremes(some)
             start = f"{low} {phrases.multiple} on {run.setting(least)}"
             end = f"{high} on {run.setting(most)}"
@@ -121,9 +124,15 @@ def _cost_clauses(run: Run, rows: Sequence[Row]) -> Iterator[str]:
     if some := by_verdict.get("equivalent", []):
         yield f"is within {words.percent(run.manifest.design.margin)} of {baseline} {where(some)}"
     for phrases, some in grouped(by_verdict.get("inconclusive", []), _phrases).items():
-        seen = " to ".join(dict.fromkeys(text for _, text in _extremes(some)))
-        yield f"is inconclusive against {baseline} {where(some)} ({seen} {phrases.multiple})"
-    for status, some in grouped(by_verdict.get(None, []), lambda row: row.status).items():
+        clause = f"is inconclusive against {baseline} {where(some)}"
+        if not any(row.withheld for row in some):
+            seen = " to ".join(dict.fromkeys(text for _, text in _extremes(some)))
+            clause += f" ({seen} {phrases.multiple})"
+        yield clause
+    unjudged = grouped(by_verdict.get(None, []), lambda row: row.withheld)
+    for reason, some in grouped(unjudged.get(True, []), lambda row: row.remark).items():
+        yield f"is not compared with {baseline} {where(some)}, as {reason.partition(': ')[0]}"
+    for status, some in grouped(unjudged.get(False, []), lambda row: row.status).items():
         if status == "ok":
             yield f"has no figure from {baseline} to compare with {where(some)}"
         else:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from cryptbench.analysis.circumstances import OLD_METER, Circumstances
 from cryptbench.report import words
 from cryptbench.report.run import Run, grouped, has_no_result
 
@@ -10,7 +11,12 @@ LOSSES = {"invalid": "invalid", "failed": "failed", "timeout": "timed out"}
 
 
 def cautions(run: Run) -> list[str]:
-    return [*_about_encryption(run), *_about_trials(run), *_about_rounds(run)]
+    return [
+        *_about_encryption(run),
+        *_about_trials(run),
+        *_about_withheld(run),
+        *_about_rounds(run),
+    ]
 
 
 def assurance(run: Run) -> str:
@@ -46,6 +52,21 @@ def _about_trials(run: Run) -> Iterator[str]:
     if lost := [f"{n:,} {LOSSES[status]}" for status, n in statuses.items() if status in LOSSES]:
         total = words.counted(len(run.measured), "trial")
         yield f"Left out of {total}: {words.listing(lost)}. The reasons are under Evidence."
+
+
+def _about_withheld(run: Run) -> Iterator[str]:
+    withheld = [row for row in run.rows if row.withheld]
+    for reason, rows in grouped(withheld, lambda row: row.remark).items():
+        metrics = words.listing(list(dict.fromkeys(words.metric_name(r.metric) for r in rows)), 2)
+        cells = words.counted(len({row.cell for row in rows}), "cell")
+        lacks = "ratio" if rows[0].verdict else "ratio or verdict"
+        yield f"There is no {lacks} for {metrics} in {cells}, as {reason}."
+    meters = {Circumstances.of(run.manifest, name).cpu_meter for name in run.manifest.machines}
+    if OLD_METER in meters:
+        yield (
+            "This run's CPU meter missed interrupts on an idle CPU, so every CPU cost lacks the "
+            "work of completing requests. Run the experiment again for the full cost."
+        )
 
 
 def _about_rounds(run: Run) -> Iterator[str]:

@@ -30,7 +30,7 @@ class Sketch(NamedTuple):
 def ratio_charts(run: Run, rows: Sequence[Row], name: str, title: str) -> list[Chart]:
     sketches = []
     # Better lies on one side only of any figure.
-    for some in grouped(rows, lambda row: row.higher_is_better).values():
+    for some in grouped(run.chartable(rows), lambda row: row.higher_is_better).values():
         compared = [row for row in some if row.baseline_cell]
         contests = [c for c in run.contests(compared) if any(map(ratios.is_drawable, c.rows))]
         metrics = {contest.rows[0].metric for contest in contests}
@@ -46,6 +46,7 @@ def ratio_charts(run: Run, rows: Sequence[Row], name: str, title: str) -> list[C
 
 def value_charts(run: Run, rows: Sequence[Row], name: str) -> list[Chart]:
     sketches = []
+    rows = run.chartable(rows)
     for (metric, _), some in grouped(rows, lambda row: (row.metric, row.unit)).items():
         contests = [c for c in run.contests(some) if not has_no_result(c.rows)]
         caption = f"Measured values: {words.metric_name(metric)}"
@@ -57,7 +58,7 @@ def value_charts(run: Run, rows: Sequence[Row], name: str) -> list[Chart]:
 
 
 def latency_charts(run: Run, rows: Sequence[Row]) -> list[Chart]:
-    percentiles = latency.percentiles_by_place(rows)
+    percentiles = latency.percentiles_by_place(run.chartable(rows))
     contests = run.contests(next(iter(cell.values())) for cell in percentiles.values())
     draw = partial(latency.draw_latency, run, percentiles=percentiles)
     note = "The number on the right belongs to the leftmost mark."
@@ -65,7 +66,7 @@ def latency_charts(run: Run, rows: Sequence[Row]) -> list[Chart]:
 
 
 def curve_charts(run: Run, rows: Sequence[Row], name: str) -> list[Chart]:
-    found = curves.find_curves(run, rows)
+    found = curves.find_curves(run, run.chartable(rows))
     sketches = [Sketch(each.title, partial(curves.draw_curves, each)) for each in found]
     return _drawn(run, sketches, name, "Whiskers span the samples.")
 

@@ -39,11 +39,17 @@ def overview_tables(run: Run, rows: Sequence[Row], name: str, title: str) -> lis
                 words.part_title(heading, part, len(parts)),
                 [*labels("Scheme"), *map(_heading, columns)],
                 [[label, *entries] for label, entries in lines.items()],
+                _why_withheld([row for column in columns for row in column]),
                 style="overview",
                 folded=part > 1 and shown > MOST_CELLS_UNFOLDED,
             )
         )
     return tables
+
+
+def _why_withheld(rows: Sequence[Row]) -> str:
+    reasons = dict.fromkeys(row.remark for row in rows if row.withheld)
+    return " ".join(f"No ratio: {reason}." for reason in reasons)
 
 
 def _heading(column: Sequence[Row]) -> Column:
@@ -55,6 +61,9 @@ def _heading(column: Sequence[Row]) -> Column:
 def _entry(row: Row) -> Entry:
     if not row.n:
         return Entry(row.status, tone="missing")
+    if row.withheld:
+        value = "no ratio" if row.value is None else words.quantity(row.value, row.unit)
+        return Entry(value, row.verdict or "withheld", row.verdict or "missing")
     if row.value is None:  # hosts together have a ratio alone
         verdict = row.verdict or "baseline" * row.is_baseline
         return Entry(words.times(row.ratio) if row.ratio else "no ratio", verdict, verdict)

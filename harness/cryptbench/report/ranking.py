@@ -4,18 +4,23 @@ import math
 from collections.abc import Sequence
 
 from cryptbench.analysis import estimates
+from cryptbench.analysis.comparability import why_not_comparable
 from cryptbench.analysis.pairing import compare
 from cryptbench.analysis.series import Series
 from cryptbench.results.manifest import Design
 
 
 def tied_for_best(field: Sequence[Series], design: Design) -> list[Series]:
-    """The best, and all that are not shown to be worse. Empty when there is no interval."""
+    """The best, and all that are not shown to be worse. Empty when that cannot be told."""
     best = (max if field[0].higher_is_better else min)(field, key=lambda series: series.centre)
+    if best.timed_out or any(why_not_comparable(rival, best) for rival in field):
+        return []
     # The best is picked after seeing the data, so any pair might have been the one tested.
     alpha = estimates.ALPHA / math.comb(len(field), 2)
     tied = []
     for rival in field:
+        if rival.timed_out:
+            continue
         if rival is not best:
             estimate = compare(rival, best, design)
             if estimate.p_value is None:

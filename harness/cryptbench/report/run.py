@@ -121,6 +121,16 @@ class Run:
     def judgements(self) -> list[Judgement]:
         return judge(self.manifest, self.trials)
 
+    def chartable(self, rows: Sequence[Row]) -> list[Row]:
+        """Without withheld rows, and baselines that they leave alone: a figure would compare."""
+
+        def against(row: Row) -> Hashable:
+            return row.host, row.baseline_cell or row.cell, row.metric
+
+        left_alone = {against(row) for row in rows if row.withheld}
+        left_alone -= {against(row) for row in rows if row.ratio and not row.is_baseline}
+        return [row for row in rows if not row.withheld and against(row) not in left_alone]
+
     def in_reading_order(self, trials: Iterable[Trial]) -> list[Trial]:
         """As the rows are ordered; a cell's trials stay in run order."""
         return sorted(trials, key=lambda trial: self._ranks.get(trial.cell, len(self.rows)))

@@ -87,10 +87,11 @@ def _speed(run: Run) -> Section:
         charts += figures.value_charts(run, rows, "speed-values")
         return Section("speed", "Speed", charts=charts)
     text = (
-        "Under the counted clock, speed mixes modelled CPU time with real waits for the disk. "
+        "Under the counted clock, speed follows from modelled CPU time and the disk. "
         "It predicts no real machine's MB/s, so judge by CPU cost."
     )
-    return Section("speed", "Speed", [text], charts, overview_tables(run, rows, "speed", "Speed"))
+    grids = overview_tables(run, rows, "speed", "Speed")
+    return Section("speed", "Speed", [text] * ("counted" in run.clocks), charts, grids)
 
 
 def _latency(run: Run) -> Section:

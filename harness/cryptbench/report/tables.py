@@ -74,10 +74,12 @@ def samples_table(run: Run, samples: Sequence[Sample]) -> Table:
 def _verdict(row: Row) -> Entry:
     if row.value is None:
         return Entry(row.status, tone="missing")
+    if row.withheld and not row.verdict:
+        return Entry("withheld", tone="missing")
     verdict = "baseline" if row.is_baseline else row.verdict or ""
     return Entry(verdict, tone=verdict)
 
 
 def _remark(row: Row) -> str:
     outliers = f"{words.counted(len(row.outliers), 'outlier')} kept" if row.outliers else ""
-    return "; ".join(filter(None, (words.shorten(row.reason, 200), outliers)))
+    return "; ".join(filter(None, (words.shorten(row.reason, 300), outliers)))

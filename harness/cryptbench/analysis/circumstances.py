@@ -1,0 +1,54 @@
+"""What a manifest says of the machine and the hosts on which a cell was measured."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from pydantic import JsonValue
+
+from cryptbench.clocks import emulates_avx
+from cryptbench.results.manifest import Manifest
+from cryptbench.results.records import Level
+
+Facts = Mapping[str, JsonValue]
+
+OLD_METER = "schedstat"  # of a Linux guest whose facts name none
+_LAYERED_FILE_SYSTEMS = {"btrfs": "Btrfs", "zfs": "ZFS"}
+
+
+@dataclass(frozen=True)
+class Circumstances:
+    machine: Mapping[str, Level]  # its settings
+    cpu_meter: str
+    hosts: Sequence[Facts]  # several where their rounds are taken together
+
+    @classmethod
+    def of(cls, manifest: Manifest, machine: str, host: str = "") -> "Circumstances":
+        """Without the name of one host, those of all."""
+        every = [*manifest.hosts.values()] or [manifest.host]
+        hosts = [manifest.hosts[host]] if host in manifest.hosts else every
+        if not (record := manifest.machines.get(machine)):
+            return cls({}, OLD_METER, hosts)
+        unnamed = "GetSystemTimes" if "Windows" in str(record.guest.get("system")) else OLD_METER
+        return cls(record.settings, str(record.guest.get("cpu_meter", unnamed)), hosts)
+
+    @property
+    def modelled_disk(self) -> bool:
+        return self.machine.get("disk.media", "unthrottled") != "unthrottled"
+
+    @property
+    def scratch_layers(self) -> list[str]:
+        """What lies under the scratch file; nothing if the machine has another kind of disk."""
+        if self.modelled_disk or self.machine.get("disk.device") or self.machine.get("disk.pci"):
+            return []
+        return list(dict.fromkeys(layer for host in self.hosts for layer in store_layers(host)))
+
+    @property
+    def emulates_avx(self) -> bool:
+        return all(emulates_avx(str(host.get("qemu", ""))) for host in self.hosts)
+
+
+def store_layers(host: Facts) -> list[str]:
+    if isinstance(layers := host.get("store_layers"), list):
+        return list(map(str, layers))
+    name = _LAYERED_FILE_SYSTEMS.get(str(host.get("file_system")))
+    return [name] if name else []

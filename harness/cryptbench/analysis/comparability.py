@@ -1,0 +1,235 @@
+"""Whether two series may be set against each other, and if not, why.
+
+Every ratio, verdict, rank and claim passes through `why_not_comparable`. A reason names no cell
+and no figure of one, so that the rows which share a cause can be listed under it.
+"""
+
+import re
+from collections.abc import Iterator
+from statistics import fmean
+
+from cryptbench.analysis.circumstances import OLD_METER, Circumstances, store_layers
+from cryptbench.analysis.series import CPU_COSTS, Series
+from cryptbench.clocks import Clock
+from cryptbench.results.manifest import Manifest
+from cryptbench.results.records import Level
+
+LEAST_SHARE = 0.25  # of a mixed workload's bytes, which must reach the disk
+FEWEST_FLUSHES = 20  # a trial; fewer are only the file system's own
+FLUSH_SHORTFALL = 10  # file systems differ by a factor of two or three for one commit
+
+_CIPHER_SETTINGS = ("cipher", "mode", "key_bits", "integrity", "hash")
+_MAY_SYNC = ("sqlite", "dbench", "fio")  # whatever their options say
+_CHEAP_KEYS = ("cryfs", "ecryptfs", "fscrypt", "gocryptfs", "zfs")
+_BUSY_START = "The guest was still busy when the measurement started."
+_NO_AVX = "QEMU before 7.2 emulates no AVX"
+
+
+def why_not_comparable(ours: Series, theirs: Series) -> str | None:
+    """Both have samples of one metric. They may come from one run or from two."""
+    for rule in (
+        _other_instruments,
+        _other_work,
+        _beyond_the_clock,
+        _against_the_evidence,
+        _disowned,
+    ):
+        if reason := next(rule(ours, theirs), None):
+            return reason
+    return None
+
+
+def why_not_pooled(then: Manifest, now: Manifest) -> str | None:
+    """Why trials under the conditions of `now` may not join those of `then`."""
+    for what, old, new in _pooling_conditions(then, now):
+        if old != new:
+            return f"{what} has changed ({old or 'none'} -> {new or 'none'})"
+    return None
+
+
+def why_runs_differ(before: Manifest, after: Manifest) -> str | None:
+    """What rules out every comparison of two runs on one clock."""
+    return _other_emulator(before.clock, *(Circumstances.of(each, "") for each in (before, after)))
+
+
+def cipher_of(series: Series) -> tuple[Level | None, ...]:
+    """Equal for two series that ran the same cipher in the same way. Empty for a control."""
+    if series.control:
+        return ()
+    settings, factors = series.example.settings, series.example.factors
+    named = [settings.get(key, factors.get(f"scheme.{key}")) for key in _CIPHER_SETTINGS]
+    return tuple(named) if any(named) else (series.scheme_name,)
+
+
+def _pooling_conditions(then: Manifest, now: Manifest) -> Iterator[tuple[str, object, object]]:
+    yield "the clock", then.clock, now.clock
+    for label in (label for label in then.machines if label in now.machines):
+        yield "the image", then.machines[label].image_digest, now.machines[label].image_digest
+        meters = [Circumstances.of(each, label).cpu_meter for each in (then, now)]
+        yield "the CPU meter", meters[0], meters[1]
+    facts = {"qemu": "QEMU", "cpu": "CPU"}
+    if then.clock != "counted":
+        facts |= {"kernel": "kernel", "governor": "governor", "core_kind": "kind of core"}
+    named = [(then.hosts[name], now.hosts[name]) for name in then.hosts if name in now.hosts]
+    for old, new in [(then.host, now.host), *named]:
+        for key, what in facts.items():
+            yield f"the host's {what}", old.get(key), new.get(key)
+        if then.clock != "counted":
+            layers = [" and ".join(store_layers(each)) for each in (old, new)]
+            yield "what lies under the scratch file", layers[0], layers[1]
+
+
+def _other_instruments(ours: Series, theirs: Series) -> Iterator[str]:
+    if ours.clock != theirs.clock:
+        yield f"the clocks differ ({theirs.clock} and {ours.clock})"
+    if reason := _other_emulator(ours.clock, ours.circumstances, theirs.circumstances):
+        yield reason
+    # The same release changed the meter and how percentiles are taken over passes.
+    metered = ours.key.metric in CPU_COSTS or ours.key.metric.startswith("latency_")
+    meters = [side.circumstances.cpu_meter for side in (theirs, ours)]
+    if metered and meters[0] != meters[1] and (ours.manifest is not theirs.manifest):
+        yield f"the meters differ ({' and '.join(meters)}): measure the older run again"
+    for side in (ours, theirs):
+        in_interrupts = side.example.settings.get("workqueues", True) is not True
+        old_meter = side.circumstances.cpu_meter == OLD_METER
+        if side.key.metric in CPU_COSTS and in_interrupts and old_meter:
+            yield (
+                "this run's CPU meter missed the soft interrupts in which dm-crypt decrypts "
+                "without its work queues: run the experiment again"
+            )
+
+
+def _other_emulator(clock: Clock, one: Circumstances, other: Circumstances) -> str | None:
+    if clock in ("counted", "emulated") and one.emulates_avx != other.emulates_avx:
+        return f"{_NO_AVX}, and only one side had it, so the two are different CPUs"
+    return None
+
+
+def _other_work(ours: Series, theirs: Series) -> Iterator[str]:
+    if ours.key.place.cell.workload == theirs.key.place.cell.workload:
+        for name, old in theirs.options.items():
+            new = ours.options.get(name, old)
+            if len({*old, *new}) > 1:
+                before, after = (" and ".join(map(str, levels)) for levels in (old, new))
+                yield f"the two sides did different work ({name}: {before} -> {after})"
+    handling = {side.example.direct_io for side in (ours, theirs)}
+    if handling == {"honoured", "ignored"} and ours.cache != "cold":
+        yield "one side ignored direct I/O, and so had a cache that the other lacked"
+    unasked = ours.options.get("direct") == theirs.options.get("direct") == [False]
+    if unasked and None in handling and len(handling) > 1:
+        yield "only one side used direct I/O, which its options implied: set `direct` for both"
+
+
+def _beyond_the_clock(ours: Series, theirs: Series) -> Iterator[str]:
+    if ours.key.unit == "B":
+        return
+    is_speed = ours.key.metric not in CPU_COSTS
+    for side in (side for side in (ours, theirs) if is_speed and not side.in_memory):
+        if side.clock == "counted" and not side.circumstances.modelled_disk:
+            yield (
+                "the counted clock cannot judge speed on the host's disk: "
+                "read CPU cost, or set `disk.media`"
+            )
+        if layers := side.circumstances.scratch_layers:
+            yield (
+                f"the scratch file lies on {' and '.join(layers)}, which bends speed and latency: "
+                "read CPU cost, or set XDG_STATE_HOME to a folder on a plain file system"
+            )
+    ciphers = {cipher_of(ours), cipher_of(theirs)}
+    two_ciphers = len(ciphers - {()}) > 1
+    if ours.clock == "emulated":
+        if two_ciphers:
+            yield "the emulated clock misranks ciphers"
+        if any(ciphers) and ours.aes_ni != theirs.aes_ni:
+            yield "the emulated clock misprices AES instructions"
+    if ours.clock == "counted" and two_ciphers and not ours.circumstances.emulates_avx:
+        yield f"{_NO_AVX}, so it misranks ciphers: upgrade QEMU"
+
+
+def _against_the_evidence(ours: Series, theirs: Series) -> Iterator[str]:
+    if ours.key.unit == "B":
+        return
+    if any(side.cache == "mixed" and _share(side) < LEAST_SHARE for side in (ours, theirs)):
+        moved = "bytes read" if _is_about_reads(ours) else "bytes"
+        yield (
+            f"under {LEAST_SHARE:.0%} of the {moved} reached the disk, so the cache was measured: "
+            "raise the sizes above the guest's memory"
+        )
+    # Today's harness makes such a trial invalid.
+    if any(_BUSY_START in trial.notes for side in (ours, theirs) for trial, _ in side.samples):
+        yield "the guest was still busy when a trial started: run the experiment again"
+    for side, other in ((ours, theirs), (theirs, ours)):
+        if _syncs(side) and _syncs(other) and _drops_flushes(side, other):
+            yield "one side did not pass its flushes to the disk, so its commits were not durable"
+
+
+def _is_about_reads(series: Series) -> bool:
+    return "read" in series.key.metric
+
+
+def _share(series: Series) -> float:
+    traffic = series.traffic
+    if _is_about_reads(series) and (read := sum(each.read_bytes for each in traffic)):
+        return sum(each.device_read_bytes for each in traffic) / read
+    return fmean([share for each in traffic if (share := each.share) is not None] or [1])
+
+
+def _syncs(series: Series) -> bool:
+    return series.options.get("sync") == [True] or series.workload_name in _MAY_SYNC
+
+
+def _drops_flushes(side: Series, other: Series) -> bool:
+    # A modelled medium has no write cache and so sees no flush. These two are known to drop them.
+    known = [
+        each.scheme_name == "cryfs" or each.example.settings.get("engine") == "vendor-builtin"
+        for each in (side, other)
+    ]
+    if known == [True, False] and side.workload_name != "fio":
+        return True
+    if side.key.place.cell.workload != other.key.place.cell.workload:
+        return False
+    if side.circumstances.modelled_disk or not (side.traffic and other.traffic):
+        return False
+    if any(each.device_flushes is None for each in (*side.traffic, *other.traffic)):
+        return False
+    # For each byte written, since a slower side commits less often in a fixed time.
+    (few, written), (many, other_written) = _flushes(side), _flushes(other)
+    return many >= FEWEST_FLUSHES and few * other_written * FLUSH_SHORTFALL < many * written
+
+
+def _flushes(series: Series) -> tuple[float, float]:
+    flushes = fmean(each.device_flushes or 0 for each in series.traffic)
+    return flushes, fmean(each.written_bytes for each in series.traffic)
+
+
+def _disowned(ours: Series, theirs: Series) -> Iterator[str]:
+    """Figures that are sound as values, and mislead as ratios."""
+    sides, metric = (ours, theirs), ours.key.metric
+    if any(map(_times_cheap_key_derivation, sides)):
+        yield "the lab cheapens key derivation, so this is not the time that a user would wait"
+    if (ours.workload_name, metric) == ("footprint", "memory") and (ours.control or theirs.control):
+        yield "the memory of an unencrypted volume is too little to tell from noise"
+    on_efs = [side for side in sides if side.example.settings.get("efs")]
+    if len(on_efs) == 1 and _queues_writes(on_efs[0]):
+        yield "Windows makes writes to EFS files synchronous, so only the other side had a queue"
+
+
+def _times_cheap_key_derivation(series: Series) -> bool:
+    settings = series.example.settings
+    if series.workload_name != "setup" or series.options.get("step") == ["in-place"]:
+        return False
+    if series.control or settings.get("kdf_cost") == "default":
+        return False
+    if "kdf_iterations" in settings:
+        least = 1000 if settings.get("kdf") == "pbkdf2" else 4
+        return settings["kdf_iterations"] == least and settings.get("unlock") != "tpm"
+    if series.scheme_name == "veracrypt":
+        return series.example.factors.get("scheme.pim", settings.get("pim", 1)) == 1
+    return series.scheme_name in _CHEAP_KEYS
+
+
+def _queues_writes(series: Series) -> bool:
+    if depth := re.fullmatch(r"write_\w+_qd(\d+)", series.key.metric):
+        return int(depth[1]) > 1
+    writes = any(each.written_bytes for each in series.traffic)
+    return writes and series.options.get("depth", [1]) != [1]
