@@ -10,7 +10,7 @@ from cryptbench.analysis.summary import summarise
 from cryptbench.claims import Claim, Pair
 from cryptbench.clocks import emulates_avx
 from cryptbench.report.ranking import tied_for_best
-from cryptbench.results.records import Metric, Traffic
+from cryptbench.results.records import Metric, Timing, Traffic
 from tests.factories import cpu_cost, machine, manifest, throughput, trial
 
 MIB = 2**20
@@ -110,6 +110,16 @@ def test_one_hosts_layer_spoils_its_own_speeds_and_those_of_all_together():
 def test_the_counted_clock_judges_speed_only_on_a_modelled_medium():
     assert_all(withheld(clock="counted"), "on the host's disk", (SPEED, LATENCY))
     assert not withheld(clock="counted", machines=SSD)
+
+
+def test_a_mediums_own_copying_spoils_the_speed_of_a_side_that_is_bound_by_the_cpu():
+    bound, waiting = (
+        {"timing": Timing(seconds=seconds, cpu_seconds=0.8, medium_cpu_seconds=0.2)}
+        for seconds in (1, 9)
+    )
+    assert_all(withheld(bound, machines=SSD), "also copies", (SPEED, LATENCY))
+    assert not withheld(waiting, machines=SSD)
+    assert not withheld(bound, machines={"vm": machine({"disk.media": "ram"})})
 
 
 def test_the_emulated_clock_ranks_no_ciphers_whatever_the_baseline_is_called():
@@ -245,9 +255,10 @@ def across(before, after, metric=CPU, clock="counted"):
 
 
 def test_compare_never_mixes_the_meters():
-    old, new = (machine({"disk.media": "ssd"}, cpu_meter=name) for name in (None, "timer_list"))
+    old, new = (machine(cpu_meter=name) for name in (None, "timer_list"))
     assert "schedstat and timer_list" in across((old, {}), (new, {})).withheld
-    assert across((old, {}), (new, {}), SPEED).verdict == "equivalent"
+    assert "meters" in across((old, {}), (new, {}), LATENCY, "kvm").withheld
+    assert "meters" not in across((old, {}), (new, {}), SPEED, "kvm").withheld
     windows = [
         machine(system="Microsoft Windows 11", cpu_meter=n) for n in (None, "GetSystemTimes")
     ]
@@ -271,12 +282,18 @@ def test_a_job_file_is_the_same_work_in_another_folder():
         ("kvm", {"host": {"kernel": "7"}}, "the host's kernel has changed (none -> 7)"),
         ("kvm", {"host": {"store_layers": ["ZFS"]}}, "under the scratch file"),
         ("kvm", {"hosts": {"a": {"core_kind": "performance"}}}, "kind of core"),
+        ("kvm", {"hosts": {"a": {"id": "2"}}}, "the computer"),
+        ("counted", {"hosts": {"a": {"id": "2"}}}, None),
         ("counted", {"host": OLD_QEMU}, "QEMU"),
         ("counted", {"machines": {"vm": machine(cpu_meter=None)}}, "CPU meter"),
         ("counted", {"clock": "kvm"}, "the clock"),
     ],
 )
 def test_what_may_not_be_pooled(clock, now, words):
-    then = {"clock": clock, "machines": {"vm": machine()}, "hosts": {"a": {}, "gone": {"cpu": "x"}}}
+    then = {
+        "clock": clock,
+        "machines": {"vm": machine()},
+        "hosts": {"a": {"id": "1"}, "gone": {"cpu": "x"}},
+    }
     reason = why_not_pooled(manifest(**then), manifest(**then | now))
     assert words in reason if words else reason is None

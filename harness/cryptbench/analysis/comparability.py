@@ -75,6 +75,8 @@ def _pooling_conditions(then: Manifest, now: Manifest) -> Iterator[tuple[str, ob
         for key, what in facts.items():
             yield f"the host's {what}", old.get(key), new.get(key)
         if then.clock != "counted":
+            if old.get("id") and new.get("id"):
+                yield "the computer", old["id"], new["id"]
             layers = [" and ".join(store_layers(each)) for each in (old, new)]
             yield "what lies under the scratch file", layers[0], layers[1]
 
@@ -84,11 +86,12 @@ def _other_instruments(ours: Series, theirs: Series) -> Iterator[str]:
         yield f"the clocks differ ({theirs.clock} and {ours.clock})"
     if reason := _other_emulator(ours.clock, ours.circumstances, theirs.circumstances):
         yield reason
-    # The same release changed the meter and how percentiles are taken over passes.
-    metered = ours.key.metric in CPU_COSTS or ours.key.metric.startswith("latency_")
     meters = [side.circumstances.cpu_meter for side in (theirs, ours)]
-    if metered and meters[0] != meters[1] and (ours.manifest is not theirs.manifest):
-        yield f"the meters differ ({' and '.join(meters)}): measure the older run again"
+    # With the old meter went other percentiles, and media that let short windows run free.
+    changed = ours.key.metric.startswith("latency_") or ours.circumstances.modelled_disk
+    metered = ours.key.metric in CPU_COSTS or (changed and OLD_METER in meters)
+    if metered and meters[0] != meters[1] and ours.manifest is not theirs.manifest:
+        yield f"the meters differ ({' and '.join(meters)}): measure both with one"
     for side in (ours, theirs):
         in_interrupts = side.example.settings.get("workqueues", True) is not True
         old_meter = side.circumstances.cpu_meter == OLD_METER
@@ -130,6 +133,11 @@ def _beyond_the_clock(ours: Series, theirs: Series) -> Iterator[str]:
                 "the counted clock cannot judge speed on the host's disk: "
                 "read CPU cost, or set `disk.media`"
             )
+        if _medium_drag(side) > side.manifest.design.margin:
+            yield (
+                "a side was bound by the CPU, on which the modelled medium also copies its data: "
+                "read CPU cost, or choose a slower medium"
+            )
         if layers := side.circumstances.scratch_layers:
             yield (
                 f"the scratch file lies on {' and '.join(layers)}, which bends speed and latency: "
@@ -144,6 +152,12 @@ def _beyond_the_clock(ours: Series, theirs: Series) -> Iterator[str]:
             yield "the emulated clock misprices AES instructions"
     if ours.clock == "counted" and two_ciphers and not ours.circumstances.emulates_avx:
         yield f"{_NO_AVX}, so it misranks ciphers: upgrade QEMU"
+
+
+def _medium_drag(series: Series) -> float:
+    if series.circumstances.machine.get("disk.media") == "ram":
+        return 0  # a real RAM disk copies on the CPU too
+    return fmean(trial.timing.medium_drag if trial.timing else 0 for trial, _ in series.samples)
 
 
 def _against_the_evidence(ours: Series, theirs: Series) -> Iterator[str]:
