@@ -12,7 +12,7 @@ override EXPERIMENT := $(value EXPERIMENT)
 override RESULTS := $(value RESULTS)
 export EXPERIMENT RESULTS SCALE
 
-.PHONY: help lab box run report down clean docs bench lint test-fast test test-full
+.PHONY: help lab box run report down clean docs bench lint test-fast test test-kvm test-full
 .NOTPARALLEL:
 
 help: ## Show this list
@@ -58,6 +58,9 @@ test: lint ## Run the linters and the tests, with a real build, boot, run and te
 
 test-full: lint ## Also run the slow suites
 	$(BIN)/pytest -q --durations=20
+
+test-kvm: $(INSTALLED_DEV) ## Run only the tests of KVM and passthrough, if need be in an emulated host
+	$(BIN)/pytest -v tests/kvm --durations=0
 
 $(INSTALLED): pyproject.toml
 	@sh scripts/make-venv.sh $(PYTHON) .

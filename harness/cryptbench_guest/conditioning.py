@@ -1,38 +1,39 @@
-"""What is done to a scratch disk once, before its first trial."""
+"""What is done to a scratch disk before a run's first trial.
+
+As a program it reads a Machine, and prints what it did, as JSON.
+"""
 
 from __future__ import annotations
 
 import json
-import os
+import sys
+import threading
+import time
 from pathlib import Path
 from typing import Any, Sequence
 
 from cryptbench_guest import devices, shell
+from cryptbench_guest.machine import Machine
 from cryptbench_guest.options import KIB, MIB
-from cryptbench_guest.scratch import LEAD, Scratch
+from cryptbench_guest.scratch import Scratch
 
-_RECORD = Path("/var/lib/cryptbench/conditioning.json")
 # Modelled on the steady state of SNIA's Solid State Storage Performance Test Specification.
 WINDOW, MOST_ROUNDS, ROUND_SECONDS = 5, 25, 60
 RANGE, TREND = 0.2, 0.1
 
 
-def apply_once(scratch: Scratch, discard: bool, precondition: bool) -> None:
-    if _RECORD.exists():
-        return
-    _blank_both_ends(scratch)
+def apply(scratch: Scratch, discard: bool, precondition: bool) -> dict[str, Any]:
     done: dict[str, Any] = {"discarded": discard}
     if discard:
         shell.run(["blkdiscard", "--force", scratch.carve()])
     if precondition:
         rates = _write_until_steady(scratch)
         done.update(steady=is_steady(rates), write_iops=[round(rate) for rate in rates])
-    _RECORD.write_text(json.dumps(done))
-    os.sync()
+    return done
 
 
 def record() -> dict[str, Any]:
-    return dict(json.loads(_RECORD.read_text())) if _RECORD.exists() else {}
+    return {}
 
 
 def is_steady(rates: Sequence[float]) -> bool:
@@ -46,15 +47,15 @@ def is_steady(rates: Sequence[float]) -> bool:
     return max(window) - min(window) <= RANGE * mean and abs(slope) * (WINDOW - 1) <= TREND * mean
 
 
-def _blank_both_ends(scratch: Scratch) -> None:
-    """A host disk may come with partitions, and with logical volumes that the boot activated."""
-    scratch.confirm()
-    shell.attempt(["dmsetup", "remove_all"])
-    with devices.opened(scratch.disk, os.O_WRONLY | os.O_EXCL) as descriptor:
-        for offset in (0, devices.size(scratch.disk) - LEAD):
-            os.pwrite(descriptor, bytes(LEAD), offset)
-        os.fsync(descriptor)
-    devices.reread_partitions(scratch.disk)
+def _show_progress(disk: Path) -> None:
+    """The host waits for as long as this goes on."""
+    last = None
+    while True:
+        counters = (devices.sysfs(disk) / "stat").read_text().split()
+        if (sectors := int(counters[6]) + int(counters[13])) != last:
+            print(f"{sectors} sectors written or discarded", file=sys.stderr, flush=True)
+        last = sectors
+        time.sleep(20)
 
 
 def _write_until_steady(scratch: Scratch) -> list[float]:
@@ -71,3 +72,10 @@ def _write(scratch: Scratch, *settings: str) -> float:
     job = ("--name=precondition", f"--filename={scratch.carve()}", "--output-format=json")
     output = shell.run(["fio", *job, "--direct=1", "--ioengine=libaio", "--iodepth=32", *settings])
     return float(json.loads(output[output.index("{") :])["jobs"][0]["write"]["iops"])
+
+
+if __name__ == "__main__":
+    machine = Machine(**json.load(sys.stdin))
+    found = machine.prepare()
+    threading.Thread(target=_show_progress, args=[found.disk], daemon=True).start()
+    json.dump(apply(found, machine.discard, machine.precondition), sys.stdout)

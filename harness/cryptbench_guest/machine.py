@@ -8,7 +8,6 @@ from pathlib import Path
 from cryptbench_guest import (
     cgroup,
     cleanup,
-    conditioning,
     devices,
     media,
     platforms,
@@ -46,7 +45,7 @@ class Machine:
         found = Scratch(disk, self.region or devices.size(disk) - 2 * LEAD)
         cleanup.release(found)
         if self.media == media.UNTHROTTLED:
-            conditioning.apply_once(found, self.discard, self.precondition)
+            found.claim()
         shell.WORK.mkdir(exist_ok=True)
         return found
 

@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Iterator
 
-from cryptbench_guest import devices, media
+from cryptbench_guest import devices, media, shell
 from cryptbench_guest.errors import TrialError
 from cryptbench_guest.options import MIB
 
 MARKER = Path("/etc/cryptbench-scratch-serial")  # cloud-init writes it in lab machines only
-LEAD = MIB  # stays blank at each end of a host disk, so that the host sees no volume's signature
+LEAD = MIB  # holds no volume at either end of a host disk, so that the host sees no signature
+# Fills the first MiB of a disk that the lab used last. Whatever else takes a disk writes there.
+MARK = b"cryptbench scratch: may erase.\r\n" * (LEAD // 32)
 CHUNK = 4 * MIB
 
 
@@ -55,6 +57,19 @@ class Scratch:
         serial = lab_serial()
         if self.disk != media.DEVICE and serial_of(self.disk) != serial:
             raise TrialError(f"{self.disk} is not the scratch disk, so it is not touched")
+
+    def claim(self) -> None:
+        """Marks it. A host disk may come with partitions, and with active logical volumes."""
+        self.confirm()
+        with self.disk.open("rb") as disk:
+            if disk.read(LEAD) == MARK:
+                return
+        shell.attempt(["dmsetup", "remove_all"])
+        with devices.opened(self.disk, os.O_WRONLY | os.O_EXCL) as descriptor:
+            os.pwrite(descriptor, bytes(LEAD), devices.size(self.disk) - LEAD)
+            os.pwrite(descriptor, MARK, 0)
+            os.fsync(descriptor)
+        devices.reread_partitions(self.disk)
 
     def carve(self, size: int | None = None) -> Path:
         """A device of `size` bytes, or the whole region, without old signatures."""

@@ -104,8 +104,8 @@ def test_auto_picks_a_clock_that_models_every_machine(planned, machine, kvm_work
 
 
 def test_kvm_is_never_replaced_silently(planned):
-    with pytest.raises(CryptbenchError, match="No guest boots under KVM"):
-        machines.choose_clock("kvm", planned("").machines, kvm_works=False)
+    with pytest.raises(CryptbenchError, match="cannot be kvm, because it is off"):
+        machines.choose_clock("kvm", planned("").machines, False, "it is off")
 
 
 @pytest.mark.parametrize("clock", ["counted", "emulated"])

@@ -3,9 +3,8 @@ import sys
 
 import pytest
 
-from cryptbench import commands
-from cryptbench.errors import CryptbenchError
-from cryptbench.lab import lock, serial_log, system_packages, tools
+from cryptbench import paths
+from cryptbench.lab import lock, serial_log, tools
 
 
 @pytest.fixture(autouse=True)
@@ -22,6 +21,12 @@ def test_a_second_command_is_refused_and_told_of_the_first(monkeypatch):
         )
     assert second.returncode == 1
     assert "in use by `cryptbench run overnight`" in second.stderr
+
+
+def test_the_state_folder_is_private():
+    paths.state().mkdir(mode=0o755, parents=True)
+    with lock.exclusive():
+        assert paths.state().stat().st_mode & 0o777 == 0o700
 
 
 def test_the_serial_log_ends_without_terminal_codes(tmp_path):
@@ -52,19 +57,3 @@ def test_a_recent_tool_on_path_is_used(tmp_path, monkeypatch, program, says, is_
     (tmp_path / program).chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
     assert tools.find("terraform") == (str(tmp_path / program) if is_used else None)
-
-
-@pytest.mark.parametrize(
-    ("manager", "package"), [("apt-get", "qemu-system-x86"), ("dnf", "qemu-kvm")]
-)
-def test_an_ordinary_user_installs_through_sudo(monkeypatch, manager, package):
-    monkeypatch.setattr(commands, "which", lambda name: name if name == manager else None)
-    monkeypatch.setattr("os.geteuid", lambda: 1000)
-    command = system_packages.install_command([system_packages.QEMU])
-    assert (command[0], manager in command, command[-1]) == ("sudo", True, package)
-
-
-def test_a_host_without_apt_or_dnf_is_told_what_to_install(monkeypatch):
-    monkeypatch.setattr(commands, "which", lambda name: None)
-    with pytest.raises(CryptbenchError, match="Install these yourself: qemu-system-x86_64"):
-        system_packages.install_command([system_packages.QEMU])

@@ -4,8 +4,9 @@ from contextlib import contextmanager
 
 import pytest
 
-from cryptbench.lab import host_disk, passthrough, pci, system_packages
+from cryptbench.lab import host_disk, passthrough, pci, system_daemon, system_packages
 from cryptbench.lab.passthrough import Absent, Refusal
+from cryptbench_guest.scratch import MARK
 from tests.loop_devices import attached, needs_loop_devices, run
 
 pytestmark = [pytest.mark.tools, needs_loop_devices]
@@ -14,7 +15,7 @@ SIZE = 128 << 20
 
 @pytest.fixture(scope="module", autouse=True)
 def disk_tools():
-    system_packages.install_missing()
+    system_packages.install_missing(system_packages.FOR_BOOTSTRAP)
 
 
 @pytest.fixture
@@ -50,7 +51,14 @@ def erase_code(check, *arguments, **keys):
     return re.search(r"`erase: (\w+)`", str(refusal.value))[1]
 
 
-def test_a_blank_disk_passes_only_with_its_own_size_and_serial(check, disk):
+def write_at(disk, offset, data):
+    with disk.open("r+b") as device:
+        device.seek(offset)
+        device.write(data)
+
+
+def test_the_labs_own_disk_passes_only_with_its_own_size_and_serial(check, disk):
+    disk.write_bytes(MARK + os.urandom(8 << 20))
     check(disk)
     with pytest.raises(Refusal, match="its size in bytes is not"):
         check(disk, size=SIZE + 512)
@@ -83,6 +91,36 @@ def test_a_signature_needs_the_code_of_that_very_disk(check, disk, tmp_path):
 def test_a_headerless_encrypted_disk_is_not_taken_for_blank(check, disk):
     disk.write_bytes(b"\x9c\x11" * 4096)
     with pytest.raises(Refusal, match="data of an unknown kind"):
+        check(disk)
+
+
+def test_a_file_system_behind_a_zeroed_partition_table_needs_the_code(check, disk):
+    run("mke2fs", "-qF", "-t", "ext4", "-E", f"offset={1 << 20}", disk, "64M")
+    write_at(disk, 0, bytes(1 << 20))
+    with pytest.raises(Refusal, match="data of an unknown kind"):
+        check(disk)
+    check(disk, erase=erase_code(check, disk))
+
+
+def test_a_blank_disks_code_does_not_cover_what_is_later_put_behind_its_start(check, disk):
+    code = erase_code(check, disk)
+    write_at(disk, 16 << 20, os.urandom(64 << 20))
+    assert erase_code(check, disk, erase=code) != code
+
+
+@pytest.mark.parametrize("offset", [0, 1024, len(MARK) - 512, SIZE - 512])
+def test_any_write_to_either_end_makes_it_someone_elses(check, disk, offset):
+    disk.write_bytes(MARK)
+    write_at(disk, offset, b"\x01" * 512)
+    assert erase_code(check, disk)
+
+
+def test_a_disk_that_the_account_may_not_write_comes_with_a_command(check, disk, monkeypatch):
+    monkeypatch.setattr(os, "access", lambda *_: False)
+    with pytest.raises(Refusal, match=f'Run `sudo chown "\\$USER" {disk.resolve()}`'):
+        check(disk)
+    monkeypatch.setattr(host_disk.HostDisk, "udev_match", 'ENV{ID_SERIAL_SHORT}=="S4EW"')
+    with pytest.raises(Refusal, match=r'=="S4EW", OWNER=.*rules.d'):
         check(disk)
 
 
@@ -149,6 +187,7 @@ class TestPci:
     def drive(self, tmp_path, disk, monkeypatch):
         monkeypatch.setattr(pci, "DEVICES", tmp_path / "pci")
         monkeypatch.setattr(pci, "NODES", tmp_path)
+        monkeypatch.setattr(system_daemon, "obstacle", lambda: None)
         self.add("0000:00:1d.0", "0x060400")
         controller = self.add("0000:03:00.0", "0x010802") / "nvme/nvme7"
         for namespace in ("nvme7n1", "nvme7c7n2"):
@@ -157,6 +196,8 @@ class TestPci:
         with attached(tmp_path / "first.raw", SIZE) as first:
             (tmp_path / "nvme7n1").symlink_to(first)
             (tmp_path / "nvme7n2").symlink_to(disk)
+            first.write_bytes(MARK)
+            disk.write_bytes(MARK)
             yield
 
     def add(self, address, kind):
@@ -172,7 +213,7 @@ class TestPci:
     def check_drive(self, check):
         return lambda **keys: check(**{"pci": "0000:03:00.0", "serial": "S4EW"} | keys)
 
-    def test_a_blank_drive_behind_a_bridge_passes_with_its_serial(self, check_drive):
+    def test_the_labs_drive_behind_a_bridge_passes_with_its_serial(self, check_drive):
         check_drive()
         with pytest.raises(Refusal, match="its serial is not"):
             check_drive(serial="S4EX")
@@ -181,6 +222,13 @@ class TestPci:
         with mounted(disk, tmp_path / "mount"), pytest.raises(Refusal, match="nvme7n2 is in use"):
             check_drive()
         check_drive(erase=erase_code(check_drive))
+
+    def test_a_namespace_that_comes_late_is_waited_for(self, check_drive, disk, monkeypatch):
+        node = pci.NODES / "nvme7n2"
+        node.unlink()
+        monkeypatch.setattr(pci.PciDevice, "driver", "nvme")
+        monkeypatch.setattr(pci.time, "sleep", lambda _: node.exists() or node.symlink_to(disk))
+        check_drive()
 
     def test_another_member_of_the_iommu_group_is_refused(self, check_drive):
         self.add("0000:03:00.1", "0x010601")

@@ -44,6 +44,8 @@ class FakeMachine:
     def console(self):
         return (self.folder / "serial.log").read_text()
 
+    progress = console
+
     def serial_log_ending(self):
         return "the console's end"
 

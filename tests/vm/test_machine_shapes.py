@@ -29,7 +29,7 @@ def start(planned, monkeypatch):
         keys = f"image: {image}, memory: 4GiB, clock: emulated, disk: {{bus: {bus}, size: 128MiB}}"
         labs.up(labs.prepare(planned(f"machine: {{{keys}}}\nschemes: [plain]")))
         [started] = machine.existing(HERE)
-        started.wait_for_ssh(1800)
+        started.wait_for_ssh()
         return started
 
     with lock.exclusive():

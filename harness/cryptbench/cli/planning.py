@@ -36,12 +36,15 @@ def _facts(planned: "Plan") -> dict[str, Any]:
     planned, hosts = labs.without_unbuilt(planned), planned.experiment.hosts
     absent_disks = dict.fromkeys(map(str, passthrough.check_early(planned.machines)))
     asked, kvm_works = planned.experiment.clock, None if hosts else kvm.known(HERE)
-    choice = machines.choose_clock(asked, planned.machines, kvm_works is not False)
+    why_not = kvm.why_not(HERE) if kvm_works is False else ""
+    choice = machines.choose_clock(asked, planned.machines, kvm_works is not False, why_not)
     untried = kvm_works is None and choice.clock == "kvm"
     planned = planned.without(lambda machine: machines.beyond(choice.clock, machine))
     capacity.check_builds(planned)
+    if not hosts and choice.clock != "counted":
+        capacity.require_cores(planned.machines, HERE)
     # Other hosts are asked nothing before `up`.
-    room = len(planned.machines) if hosts else capacity.check(planned, HERE)
+    room = len(planned.machines) if hosts else capacity.check(planned, labs.here(planned))
     resident = min(room, len(planned.machines))
     cautions = [] if hosts else capacity.warnings(planned.machines, HERE)
     rounds = planned.experiment.rounds

@@ -70,7 +70,9 @@ def beyond(clock: str, machine: Variant) -> str | None:
     return None
 
 
-def choose_clock(asked: str, machines: Sequence[Variant], kvm_works: bool) -> ClockChoice:
+def choose_clock(
+    asked: str, machines: Sequence[Variant], kvm_works: bool, why_not: str = ""
+) -> ClockChoice:
     machines = [machine for machine in machines if not machine.optional] or machines
     several_cpus = any(machine.options["vcpus"] > 1 for machine in machines)
     slowed = any(machine.options["cpu_speed"] < 1 for machine in machines)
@@ -84,7 +86,7 @@ def choose_clock(asked: str, machines: Sequence[Variant], kvm_works: bool) -> Cl
     if slowed and asked in ("kvm", "emulated"):
         raise InputError(f"{place}: Only the counted clock can model cpu_speed. Use `clock: auto`.")
     if asked == "kvm" and not kvm_works:
-        raise CryptbenchError("No guest boots under KVM on this host. Use `clock: auto`.")
+        raise CryptbenchError(f"The clock cannot be kvm, because {why_not}. Or use `clock: auto`.")
     clocks: tuple[LabClock, ...] = ("kvm", "counted", "emulated")
     for clock in clocks:
         if asked == clock:
@@ -94,10 +96,8 @@ def choose_clock(asked: str, machines: Sequence[Variant], kvm_works: bool) -> Cl
     if kvm_works:
         return ClockChoice("kvm", "a guest boots under KVM")
     if several_cpus:
-        return ClockChoice(
-            "emulated", "no guest boots under KVM, and the counted clock models only one vCPU"
-        )
-    return ClockChoice("counted", "no guest boots under KVM")
+        return ClockChoice("emulated", f"the counted clock models only one vCPU, and {why_not}")
+    return ClockChoice("counted", why_not)
 
 
 def _image_problem(machine: Variant) -> str | None:

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from cryptbench import paths
-from cryptbench.errors import CryptbenchError
+from cryptbench.errors import CryptbenchError, InputError
 from cryptbench.experiment import machines
 from cryptbench.experiment.plan import Plan
 from cryptbench.experiment.variants import Variant
-from cryptbench.lab import host, image_build, terraform
+from cryptbench.lab import host, image_build, store, terraform
 from cryptbench.lab.site import HERE, Site
 from cryptbench_guest.options import GIB, MIB
 
@@ -36,13 +36,8 @@ def check(plan: Plan, site: Site) -> int:
     """Returns how many machines fit in memory at once. What the lab holds counts as free."""
     held = terraform.variables(site).get("machines", {}).values()
     held_disk = sum(machine["disk"]["size_mib"] * MIB + CHECKPOINT for machine in held)
-    setting = "the host's `directory`" if site.host else "XDG_STATE_HOME"
-    _require_disk(site, disk_needed(plan.machines) - held_disk, site.home, setting)
-    if host.file_system(site)[0] in ("tmpfs", "ramfs"):
-        raise CryptbenchError(
-            f"{site.home} is in memory, so scratch disks there cannot bypass the cache of "
-            f"{site.title}. Point {setting} at a real disk."
-        )
+    _require_disk(site, disk_needed(plan.machines) - held_disk, site.home, store.setting(site))
+    require_disk_not_memory(site)
 
     largest = max(map(memory_needed, plan.machines))
     available = host.available_memory(site) + max((m["memory_mib"] for m in held), default=0) * MIB
@@ -54,17 +49,29 @@ def check(plan: Plan, site: Site) -> int:
     return available // largest
 
 
+def require_disk_not_memory(site: Site) -> None:
+    if store.file_system(site) in ("tmpfs", "ramfs"):
+        raise CryptbenchError(
+            f"{site.home} is in memory, so scratch disks there cannot bypass the cache of "
+            f"{site.title}. Point {store.setting(site)} at a real disk."
+        )
+
+
+def require_cores(planned: Sequence[Variant], site: Site) -> None:
+    """In real time, a machine with two kinds of core would measure which kind it got."""
+    most, cores = max(machine.options["vcpus"] for machine in planned), len(host.cpus(site))
+    if most > cores and (kind := host.core_kind(site)):
+        raise InputError(
+            f"A machine has {most} vCPUs, and the {kind} cores of {site.title} offer {cores} CPUs. "
+            f"Its other cores have another speed, so use at most `vcpus: {cores}`."
+        )
+
+
 def warnings(planned: Sequence[Variant], site: Site) -> list[str]:
-    found = []
     most, cores = max(machine.options["vcpus"] for machine in planned), len(host.cpus(site))
     if most > cores:
-        found.append(
-            f"A machine has {most} vCPUs and {site.title} {cores} CPUs, so they take turns."
-        )
-    type, options = host.file_system(site)
-    if type in ("zfs", "btrfs") or "compress" in options:
-        found.append(f"Scratch disks lie on {type}, whose compression or copying skews results.")
-    return found
+        return [f"A machine has {most} vCPUs and {site.title} {cores} CPUs, so they take turns."]
+    return []
 
 
 def gib(size: int) -> str:

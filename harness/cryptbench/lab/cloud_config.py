@@ -10,9 +10,10 @@ from jsonschema import Draft4Validator
 
 from cryptbench import commands, paths
 from cryptbench.console import say
-from cryptbench.lab import linux_image
+from cryptbench.lab import bootstrap
 
 _SCHEMA = "./usr/lib/python3/dist-packages/cloudinit/config/schemas/schema-cloud-config-v1.json"
+_EXTRACT = 'mmdebstrap --keyring="$KEYRINGS" --variant=extract --include=cloud-init trixie "$0"'
 
 
 def problems(settings: dict[str, Any]) -> list[str]:
@@ -28,8 +29,8 @@ def _schema_file() -> Path:
         file.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=file.parent) as folder:
             tree, draft = Path(folder) / "tree.tar", Path(folder) / "schema"
-            extract = ["mmdebstrap", "--variant=extract", "--include=cloud-init", "trixie"]
-            commands.run(linux_image.privileged([*extract, str(tree)]))
+            with bootstrap.surrounded(["sh", "-c", _EXTRACT, str(tree)]) as command:
+                commands.run(command)
             with tarfile.open(tree) as archive:
                 member = archive.extractfile(_SCHEMA)
                 assert member

@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from cryptbench.lab import system_packages, tools
+from cryptbench.lab import store, system_packages, tools
 from cryptbench.lab.site import Site
 
 # Below the ports that outgoing connections take, so that a restarted machine finds its own free.
@@ -19,11 +19,19 @@ def name(site: Site) -> str:
 
 
 def cpus(site: Site) -> list[int]:
-    """Those that a process may use: whole cores before their siblings, and CPU 0 late."""
-    allowed = _cpu_list(_field(site, "/proc/self/status", "Cpus_allowed_list"))
+    """Those to measure on: all of one kind, whole cores before their siblings, and CPU 0 late."""
+    usable = _usable_cpus(site)
+    usable = usable & _performance_cpus(site) or usable
     cores = map(_cpu_list, _of_each_cpu(site, "topology/thread_siblings_list"))
     siblings = {cpu for core in cores for cpu in core[1:]}
-    return sorted(allowed, key=lambda cpu: (cpu in siblings, -cpu))
+    return sorted(usable, key=lambda cpu: (cpu in siblings, -cpu))
+
+
+def core_kind(site: Site) -> str | None:
+    """That of `cpus`, where the CPU has two kinds."""
+    if performance := _performance_cpus(site):
+        return "performance" if _usable_cpus(site) & performance else "efficiency"
+    return None
 
 
 def available_memory(site: Site) -> int:
@@ -39,21 +47,22 @@ def load(site: Site) -> float | None:
 def free_disk(site: Site, folder: Path) -> int:
     if site.host:
         return int(site.run("df", "--output=avail", "-B1", site.remote_directory).split()[-1])
-    return shutil.disk_usage(_existing_parent(folder)).free
-
-
-def file_system(site: Site) -> tuple[str, str]:
-    """The type and the mount options of the file system that holds the machines' disks."""
-    target = site.remote_directory or _existing_parent(site.home)
-    found = site.attempt("findmnt", "-n", "-o", "FSTYPE,OPTIONS", "--target", target)
-    type, _, options = found.stdout.strip().split("\n")[-1].partition(" ")
-    return type, options.strip()
+    return shutil.disk_usage(next(each for each in (folder, *folder.parents) if each.exists())).free
 
 
 def free_ports(site: Site, count: int, promised: set[int]) -> list[int]:
     sockets = (site.read(f"/proc/net/{table}").splitlines()[1:] for table in ("tcp", "tcp6"))
     used = {int(line.split()[1].rpartition(":")[2], 16) for lines in sockets for line in lines}
     return random.sample(sorted(set(_PORTS) - used - promised), count)
+
+
+def qemu_version(site: Site) -> str:
+    return site.attempt(system_packages.qemu(site), "--version").stdout.partition("\n")[0]
+
+
+def emulates_nvme(site: Site) -> bool:
+    """RHEL's QEMU does not."""
+    return 'name "nvme"' in site.run(system_packages.qemu(site), "-device", "help")
 
 
 def facts(site: Site) -> dict[str, Any]:
@@ -65,19 +74,28 @@ def facts(site: Site) -> dict[str, Any]:
         "name": name(site),
         "cpu": _field(site, "/proc/cpuinfo", "model name"),
         "cores": len(cpus(site)),
+        **({"core_kind": kind} if (kind := core_kind(site)) else {}),
         "memory": _field(site, "/proc/meminfo", "MemTotal"),
         "kernel": first_line("uname", "-r"),
         "governor": ", ".join(governors) or "none exposed",
         "load": load(site),
-        "file_system": file_system(site)[0],
-        "qemu": first_line(system_packages.qemu(site), "--version"),
+        "file_system": store.file_system(site),
+        "store_layers": store.layers(site),
+        "qemu": qemu_version(site),
         "libvirt": first_line("virsh", "--version"),
         "terraform": tools.version(tools.ensure("terraform")),
     }
 
 
-def _existing_parent(path: Path) -> Path:
-    return next(folder for folder in (path, *path.parents) if folder.exists())
+def _usable_cpus(site: Site) -> set[int]:
+    """A process may also be allowed CPUs that are offline, or that the board only has room for."""
+    allowed = _cpu_list(_field(site, "/proc/self/status", "Cpus_allowed_list"))
+    return set(allowed) & set(_cpu_list(site.read("/sys/devices/system/cpu/online")) or allowed)
+
+
+def _performance_cpus(site: Site) -> set[int]:
+    """Only a hybrid Intel CPU lists any."""
+    return set(_cpu_list(site.read("/sys/devices/cpu_core/cpus")))
 
 
 def _of_each_cpu(site: Site, file: str) -> list[str]:
@@ -86,7 +104,7 @@ def _of_each_cpu(site: Site, file: str) -> list[str]:
 
 def _cpu_list(text: str) -> list[int]:
     """From the kernel's form, such as 0-3,8."""
-    spans = (part.split("-") for part in text.split(","))
+    spans = (part.split("-") for part in text.strip().split(",") if part)
     return [cpu for span in spans for cpu in range(int(span[0]), int(span[-1]) + 1)]
 
 

@@ -19,6 +19,8 @@ chmod 444 "$draft" && sync "$draft" && mv -f "$draft" "$1"
 
 
 def disk(site: Site, image: Image) -> Path:
+    if site.is_system_daemon:
+        return _place(site, image, image.disk, "")
     return _place(site, image, image.disk, _checksum(image)) if site.host else image.disk
 
 
@@ -31,8 +33,8 @@ def _checksum(image: Image) -> str:
 
 
 def _place(site: Site, image: Image, file: Path, checksum: str) -> Path:
-    there = Path(site.remote_directory, "images", _checksum(image), file.name)
+    there = Path(site.remote_directory or site.home, "images", _checksum(image), file.name)
     if site.attempt("test", "-f", there).returncode:
-        say(f"Copying {image.folder.name}/{file.name} to {site.title}")
+        say(f"Copying {image.folder.name}/{file.name} to {site.title if site.host else site.home}")
         site.run("sh", "-c", _RECEIVE, "sh", there, checksum, stdin=file)
     return there

@@ -20,6 +20,7 @@ from cryptbench.lab import (
     passthrough,
     spec,
     ssh,
+    system_daemon,
     terraform,
 )
 from cryptbench.lab.image import Image
@@ -46,6 +47,7 @@ class Lab:
         }
         self.machines: dict[str, Machine] = {}
         self._ready: set[str] = set()
+        self._conditioned: dict[object, dict[str, Any]] = {}
 
     def start(self) -> None:
         """Leaves as many machines booting or running as the host's memory holds."""
@@ -81,16 +83,32 @@ class Lab:
         if chosen.state == "shut off":
             passthrough.check(self.specs[label].planned)
             self._ready.discard(label)
-        chosen.wake()
+        chosen.wake(disk_is_checked=True)
         self._make_ready(label)
         return chosen
 
     def guest_facts(self, label: str) -> dict[str, Any]:
-        """Prepares the guest's disk and settings, and returns what it then sees."""
+        """Prepares the guest's disk and settings, and returns what it then sees.
+
+        A run calls it before its first trial, so each disk is conditioned once in each run.
+        """
         wanted = json.dumps(asdict(self.specs[label].guest)).encode()
-        target = self.activate(label).ssh
-        command = harness_copy.module_command(target, "probes.facts")
-        return dict(json.loads(target.run(command, stdin=wanted, timeout=86400)))
+        guest = self.activate(label)
+
+        def ask(module: str, doing: str) -> dict[str, Any]:
+            command = harness_copy.module_command(guest.ssh, module)
+            return dict(json.loads(guest.run(command, wanted, doing)))
+
+        facts = ask("probes.facts", "preparing its disk")
+        if (config := self.specs[label].guest).discard or config.precondition:
+            options = self.specs[label].planned.options
+            host_disk = options["disk.device"] or options["disk.pci"]
+            key = (host_disk or label, config.region, config.discard, config.precondition)
+            if key not in self._conditioned:
+                say(f"Conditioning the disk of {label}")
+                self._conditioned[key] = ask("conditioning", "conditioning its disk")
+            facts["disk"]["conditioning"] = self._conditioned[key]
+        return facts
 
     def switch_off(self) -> None:
         """The next `activate` of each machine is a fresh start."""
@@ -137,9 +155,10 @@ class Lab:
 
     def _apply(self, starting: Sequence[MachineSpec], broken: Sequence[str]) -> None:
         site = self.site
-        needs_system = any(m.options["disk.pci"] for m in self.plan.machines)
-        connection = libvirt.Libvirt(site, libvirt.SYSTEM if needs_system else libvirt.SESSION)
-        connection.prepare()
+        uri = libvirt.SYSTEM if site.is_system_daemon else libvirt.SESSION
+        libvirt.Libvirt(site, uri).prepare()
+        if site.is_system_daemon:
+            system_daemon.prepare()
         existing = machine.existing(site)
         if any(planned_machines.is_passthrough(s.planned) for s in starting):
             # The machine that is being replaced may still hold the disk.
@@ -156,7 +175,7 @@ class Lab:
             "prefix": f"cryptbench-{site.id}",
             "directory": str(site.home / "machines"),
             "public_key": ssh.make_key(machine.key_file()),
-            "libvirt": {"uri": connection.uri, "session": str(site.session), **route},
+            "libvirt": {"uri": uri, "session": str(site.session), **route},
             "machines": {
                 s.name: s.terraform
                 | {

@@ -1,24 +1,28 @@
 """Makes a plan's labs: one on this host, or one on each of its `hosts:`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from cryptbench import clocks
 from cryptbench.console import say, warn
 from cryptbench.errors import CryptbenchError
 from cryptbench.experiment import machines
+from cryptbench.experiment.machines import ClockChoice
 from cryptbench.experiment.plan import Plan
 from cryptbench.experiment.variants import Variant
 from cryptbench.lab import (
     capacity,
     image_build,
+    kvm,
     passthrough,
     site,
+    store,
     system_packages,
     teardown,
     tools,
 )
+from cryptbench.lab.image import Image
 from cryptbench.lab.lab import Lab
-from cryptbench.lab.site import HERE, Site
+from cryptbench.lab.site import HERE, SYSTEM_DAEMON, Site
 from cryptbench.remote import Host
 
 
@@ -30,6 +34,11 @@ def without_unbuilt(plan: Plan) -> Plan:
     return plan.without(obstacle)
 
 
+def here(plan: Plan) -> Site:
+    needs_pci = any(machine.options["disk.pci"] for machine in plan.machines)
+    return SYSTEM_DAEMON if needs_pci else HERE
+
+
 def prepare(plan: Plan, *, all_hosts: bool = True) -> list[Lab]:
     """Checks the hosts, and installs and builds what is missing. It starts no machine.
 
@@ -38,15 +47,18 @@ def prepare(plan: Plan, *, all_hosts: bool = True) -> list[Lab]:
     plan = without_unbuilt(plan)
     if absent := passthrough.check_early(plan.machines):
         raise absent[0]
-    sites = _reach(plan.experiment.hosts, all_hosts) if plan.experiment.hosts else [HERE]
+    sites = _reach(plan.experiment.hosts, all_hosts) if plan.experiment.hosts else [here(plan)]
     capacity.check_builds(plan)
     rooms = [capacity.check(plan, each) for each in sites]
     tools.install_missing()
+    for each in sites:
+        store.require_direct_writes(each)
     built = image_build.ensure_all(plan.recipes)
-    kvm_works = all(image_build.kvm_works(each, built.values()) for each in sites)
-    choice = machines.choose_clock(plan.experiment.clock, plan.machines, kvm_works)
+    choice = _choose_clock(plan, sites, built)
     say(f"Clock: {choice.clock}, because {choice.reason}. {clocks.MEANING[choice.clock]}")
     plan = plan.without(lambda machine: machines.beyond(choice.clock, machine))
+    for each in sites if choice.clock != "counted" else ():
+        capacity.require_cores(plan.machines, each)
 
     teardown.clear_others(plan.experiment.hosts)
     labs = [
@@ -63,6 +75,16 @@ def up(labs: Sequence[Lab]) -> None:
         lab.start()
     for lab in labs:
         lab.wait()
+
+
+def _choose_clock(plan: Plan, sites: Sequence[Site], built: Mapping[str, Image]) -> ClockChoice:
+    asked = plan.experiment.clock
+    for each in sites if asked in ("auto", "kvm") else ():
+        if asked == "kvm":
+            kvm.forget_failure(each)
+        if not image_build.kvm_works(each, built.values()):
+            return machines.choose_clock(asked, plan.machines, False, kvm.why_not(each))
+    return machines.choose_clock(asked, plan.machines, True)
 
 
 def _reach(hosts: Sequence[Host], all_hosts: bool) -> list[Site]:

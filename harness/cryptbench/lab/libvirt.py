@@ -23,7 +23,8 @@ class Libvirt:
 
     def prepare(self) -> None:
         """Also after a reboot of the host, which empties /tmp."""
-        self.script("session.sh", "prepare", self.site.home / "libvirt")
+        lasting = self.site.home if self.site.host else self.site.folder
+        self.script("session.sh", "prepare", lasting / "libvirt")
 
     def remove(self) -> None:
         self.script("session.sh", "remove")

@@ -1,7 +1,5 @@
 """Builds a Linux image: a base disk, bootstrapped or from a vendor, and then the shared stage."""
 
-import getpass
-import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -10,7 +8,7 @@ from cryptbench import commands, downloads, images
 from cryptbench.console import say
 from cryptbench.errors import CryptbenchError
 from cryptbench.images import Cloud, ImageRecipe
-from cryptbench.lab import pytest_wheels, system_packages
+from cryptbench.lab import bootstrap, pytest_wheels, system_packages
 from cryptbench.lab.packer import Stage
 
 
@@ -38,14 +36,6 @@ def stages(recipe: ImageRecipe, work: Path) -> list[Stage]:
     return [*first, Stage(images.LINUX_TEMPLATE, work, work / "output", variables)]
 
 
-def privileged(command: list[str]) -> list[str]:
-    """A command that runs mmdebstrap, through sudo if it has to be."""
-    if _can_bootstrap_unprivileged():
-        return command
-    say("This account has no usable user namespaces, so the bootstrap runs through sudo")
-    return system_packages.as_root(command)
-
-
 def _cloud_stage(recipe: ImageRecipe, cloud: Cloud, work: Path) -> Stage:
     variables = {
         "vendor_disk": downloads.file(cloud.disk) if cloud.disk else work / "base.raw",
@@ -57,6 +47,7 @@ def _cloud_stage(recipe: ImageRecipe, cloud: Cloud, work: Path) -> Stage:
 
 
 def _bootstrap(recipe: ImageRecipe, scripts: Path, work: Path) -> None:
+    bootstrap.install_tools()
     if recipe.architecture != "amd64":
         system_packages.install_missing([system_packages.ARCH_TEST])
     own = shutil.copytree(scripts, work / "bootstrap", dirs_exist_ok=True)
@@ -65,20 +56,14 @@ def _bootstrap(recipe: ImageRecipe, scripts: Path, work: Path) -> None:
     command = ["bash", str(own / "bootstrap.sh"), recipe.suite, recipe.architecture]
     if not recipe.cloud:
         command.append(",".join(recipe.packages))
-    command = privileged(command)
     log = work / "bootstrap.log"
-    with (work / "tree.tar").open("wb") as tree, log.open("wb") as messages:
-        done = subprocess.run(command, env=commands.environment(), stdout=tree, stderr=messages)
+    with (
+        bootstrap.surrounded(command) as whole,
+        (work / "tree.tar").open("wb") as tree,
+        log.open("wb") as messages,
+    ):
+        done = subprocess.run(whole, env=commands.environment(), stdout=tree, stderr=messages)
     if done.returncode:
         ending = commands.tail(log.read_text(errors="replace"))
         raise CryptbenchError(f"The bootstrap of {recipe.name} failed. {log} ends:\n{ending}")
     commands.run(["fakeroot", "bash", scripts / "make-disk.sh", work])
-
-
-def _can_bootstrap_unprivileged() -> bool:
-    if os.geteuid() == 0:
-        return True
-    ranges = Path("/etc/subuid")
-    lines = ranges.read_text().splitlines() if ranges.exists() else []
-    has_range = any(line.startswith(f"{getpass.getuser()}:") for line in lines)
-    return has_range and commands.attempt(["unshare", "-Urm", "true"]).returncode == 0

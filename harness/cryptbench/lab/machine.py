@@ -2,22 +2,29 @@
 
 import contextlib
 import json
+import math
+import re
 import shlex
+import subprocess
+import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from cryptbench import images, paths
-from cryptbench.console import warn
+from cryptbench import commands, images, paths
+from cryptbench.console import say, warn
 from cryptbench.errors import CryptbenchError
 from cryptbench.lab import serial_log, terraform
 from cryptbench.lab.libvirt import Libvirt
+from cryptbench.lab.patience import Patience
 from cryptbench.lab.site import HERE, Site
 from cryptbench.lab.ssh import SshTarget
+from cryptbench_guest.options import MIB
 
-BOOT_SECONDS = 600
+REMINDER_SECONDS = 120
 
 
 def key_file() -> Path:
@@ -37,6 +44,7 @@ class Machine:
     folder: Path  # on its site
     port: int  # likewise
     libvirt: Libvirt
+    has_host_disk: bool = False
 
     @property
     def site(self) -> Site:
@@ -62,7 +70,7 @@ class Machine:
 
     @property
     def has_checkpoint(self) -> bool:
-        return not self.site.attempt("test", "-d", self.folder / "checkpoint").returncode
+        return self.site.passes("-d", self.folder / "checkpoint")
 
     def console(self) -> str:
         return self.site.read(self.folder / "serial.log")
@@ -70,9 +78,21 @@ class Machine:
     def serial_log_ending(self) -> str:
         return serial_log.ending(self.folder / "serial.log", self.console())
 
-    def wake(self) -> None:
+    def progress(self) -> object:
+        """Changes while it boots. Windows says nothing on the console, but reads its disk."""
+        statistics = self.libvirt.virsh("domstats", "--block", self.domain)
+        read = sum(map(int, re.findall(r"rd\.bytes=(\d+)", statistics)))
+        return serial_log.progress(self.console()), read // MIB
+
+    def wake(self, *, disk_is_checked: bool = False) -> None:
         """Start, restore or resume it, whichever it needs."""
         if (state := self.state) == "shut off":
+            if self.has_host_disk and not disk_is_checked:
+                raise CryptbenchError(
+                    f"{self.label} is off, and the host may have put its disk to use since. "
+                    "`cryptbench up EXPERIMENT` checks the disk and starts it."
+                )
+            self.site.run("truncate", "--size=0", self.folder / "serial.log")
             self.libvirt.virsh("start", self.domain)
             state = self.state
         if state == "paused":
@@ -102,32 +122,73 @@ class Machine:
     def restore_checkpoint(self) -> None:
         self.switch_off()
         self._checkpoint("restore")
-        if not self.ssh.answers(60):
-            raise CryptbenchError(f"The machine {self.label} did not answer after its reset.")
+        self.wait_for_ssh()
 
-    def wait_for_ssh(self, seconds: float = BOOT_SECONDS) -> None:
-        deadline = time.monotonic() + seconds
-        patience = 3.0
-        while not self.ssh.answers(20 if self._is_past_boot() else patience):
+    def run(self, remote: str, stdin: bytes, doing: str) -> str:
+        """A command's output. It may take hours, if it goes on writing to standard error."""
+        with (
+            tempfile.NamedTemporaryFile() as errors,
+            subprocess.Popen(
+                self.ssh.command(remote),
+                env=commands.environment(),
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+            ) as process,
+        ):
+            said = Path(errors.name)
+            watch = self._watch(doing, Patience(lambda: said.stat().st_size, most=math.inf))
+            unsent: bytes | None = stdin
+            try:
+                while True:
+                    try:
+                        output = process.communicate(unsent, timeout=10)[0]
+                        break
+                    except subprocess.TimeoutExpired:
+                        unsent = None
+                        watch()
+            finally:
+                process.kill()
+            if process.returncode:
+                raise CryptbenchError(
+                    f"The machine {self.label} failed while {doing}:\n"
+                    + commands.tail(said.read_text(errors="replace"))
+                )
+        return output.decode(errors="replace")
+
+    def wait_for_ssh(self) -> None:
+        watch = self._watch("booting", Patience(self.progress))
+        seconds = 3.0
+        while not self.ssh.answers(60 if self._is_past_boot() else seconds):
             if serial_log.shows_emulation_panic(self.console()):
                 warn(f"{self.label} hit a fault of the emulator while booting, and starts again.")
                 self.switch_off()
-                self.wake()
-            state = self.state
-            if state != "running" or time.monotonic() > deadline:
-                what = (
-                    f"did not answer within {seconds:g} s" if state == "running" else f"is {state}"
-                )
-                raise CryptbenchError(
-                    f"The machine {self.label} {what}. {self.serial_log_ending()}"
-                )
-            patience = min(patience + 1, 20)
+                self.wake(disk_is_checked=True)
+            watch()
+            seconds = min(seconds + 1, 20)
             # Attempts made before the guest's network is up all arrive later, and sshd bars a
             # client that abandons many. So they are rare until the console shows that it is up.
             pause_ends = time.monotonic() + 10
             time.sleep(0.5)
             while not self._is_past_boot() and time.monotonic() < pause_ends:
                 time.sleep(1 if self.site.host else 0.2)
+
+    def _watch(self, doing: str, patience: Patience) -> Callable[[], None]:
+        """For a loop that waits: a call raises once the machine has stopped or stalled."""
+        began, reminders = time.monotonic(), 0
+
+        def watch() -> None:
+            nonlocal reminders
+            state = self.state
+            if problem := patience.complaint() if state == "running" else f"is {state}":
+                raise CryptbenchError(
+                    f"The machine {self.label} {problem} while {doing}. {self.serial_log_ending()}"
+                )
+            if (waited := time.monotonic() - began) > (reminders + 1) * REMINDER_SECONDS:
+                reminders += 1
+                say(f"{self.label} is still {doing}, after {waited // 60:.0f} min")
+
+        return watch
 
     def _is_past_boot(self) -> bool:
         return serial_log.shows_ssh(self.console())
@@ -165,6 +226,7 @@ def _described(site: Site, known: dict[str, Any]) -> list[Machine]:
             folder=Path(known["directory"]) / name,
             port=described["ssh_port"],
             libvirt=libvirt,
+            has_host_disk=any(map(described.get("disk", {}).get, ("host_device", "pci_address"))),
         )
         for name, described in known["machines"].items()
     ]

@@ -1,6 +1,6 @@
 """The guards that stand between an experiment and a host disk, whose data it destroys."""
 
-import grp
+import getpass
 import hashlib
 import os
 import re
@@ -11,14 +11,14 @@ from pathlib import Path
 from cryptbench.errors import InputError
 from cryptbench.experiment import machines
 from cryptbench.experiment.variants import Variant
-from cryptbench.lab import terraform
+from cryptbench.lab import system_daemon, terraform
 from cryptbench.lab.host_disk import HostDisk, is_block_device
 from cryptbench.lab.pci import PciDevice
 from cryptbench.lab.site import HERE
 from cryptbench_guest.scratch import LEAD
 
 _SHIFTING_NAME = re.compile(r"/dev/((sd|vd|xvd|hd)[a-z]+|nvme\d+n\d+|mmcblk\d+|dm-\d+|md\d+)p?\d*")
-_GRANT = "sudo setfacl -m u:$USER:rw {}"
+_RULES = "/etc/udev/rules.d/99-cryptbench.rules"
 
 
 class Refusal(InputError):
@@ -37,12 +37,11 @@ def check(machine: Variant) -> None:
         return
     disks = _namespaces(machine) if machine.options["disk.pci"] else [_device(machine)]
     for disk in disks:
-        if not os.access(disk.path, os.R_OK | os.W_OK):
-            grant = _GRANT.format(shlex.quote(str(disk.path)))
-            raise Refusal(machine, f"this account may not write to it. Grant that: {grant}")
         if use := disk.use():
             which = f"{disk.path} is in use" if machine.options["disk.pci"] else "the host uses it"
             raise Refusal(machine, f"{which}: {use}. Release it, or choose a spare disk.")
+        if not os.access(disk.path, os.R_OK | os.W_OK):
+            raise Refusal(machine, f"this account may not write to it. Run `{_grant(disk)}`")
     if (machines.region(machine) or 64 * LEAD) + 2 * LEAD > disks[0].size:
         raise Refusal(machine, f"it has only {disks[0].size} bytes. Lower disk.region.")
     contents = [found for disk in disks for found in disk.contents()]
@@ -69,24 +68,16 @@ def check_early(planned: Sequence[Variant]) -> list[Absent]:
     return absent
 
 
-def advice() -> dict[str, str]:
-    """What this account lacks for passthrough, for `doctor`."""
-    disk = "this account may write to the host's disks"
-    if not _is_root_or_in("disk"):
-        disk = f"grant access to the spare disk alone: {_GRANT.format('/dev/disk/by-id/NAME')}"
-    pci = []
-    if not any(Path("/sys/kernel/iommu_groups").glob("*")):
-        pci.append("turn on the IOMMU in the firmware, and with intel_iommu=on on an Intel CPU")
-    if not any(Path("/run/libvirt", name).exists() for name in ("libvirt-sock", "virtqemud-sock")):
-        pci.append("install and start libvirt's system daemon")
-    if not _is_root_or_in("libvirt"):
-        pci.append("sudo usermod -aG libvirt $USER, and log in again")
-    return {"disk passthrough": disk, "PCI passthrough": "; ".join(pci) or "nothing is missing"}
-
-
-def _is_root_or_in(group: str) -> bool:
-    own = {entry.gr_name for entry in grp.getgrall() if entry.gr_gid in os.getgroups()}
-    return os.geteuid() == 0 or group in own
+def _grant(disk: HostDisk) -> str:
+    """A rule, since the node is made anew at each boot, and whenever a PCI drive comes back."""
+    node = shlex.quote(str(disk.path.resolve()))
+    if not (match := disk.udev_match):
+        return f'sudo chown "$USER" {node}'
+    rule = f'SUBSYSTEM=="block", ENV{{DEVTYPE}}=="disk", {match}, OWNER="{getpass.getuser()}"'
+    return (
+        f"echo {shlex.quote(rule)} | sudo tee -a {_RULES} && "
+        f"sudo udevadm control --reload && sudo udevadm trigger --settle {node}"
+    )
 
 
 def _device(machine: Variant) -> HostDisk:
@@ -124,10 +115,13 @@ def _namespaces(machine: Variant) -> list[HostDisk]:
                 f"its IOMMU group also holds {neighbour.address}, which the guest could reach. "
                 "Move the drive to another slot, or use disk.device.",
             )
+    drive.wait_for_namespaces()
     if not drive.namespaces:
         raise Refusal(machine, "the host cannot see what it holds. Bind it to the nvme driver.")
     if drive.serial != machine.options["disk.serial"]:
         raise Refusal(machine, "its serial is not disk.serial. Check it with `nvme list`.")
+    if obstacle := system_daemon.obstacle():
+        raise Refusal(machine, f"{obstacle}.")
     return [HostDisk(path) for path in drive.namespaces]
 
 
@@ -136,5 +130,5 @@ def _erase_code(disks: list[HostDisk]) -> str:
     digest = hashlib.sha256()
     for disk in disks:
         identity = (disk.serial or disk.sysfs.name, disk.size, disk.contents())
-        digest.update(repr(identity).encode() + disk.lead())
+        digest.update(repr(identity).encode() + disk.sample())
     return digest.hexdigest()[:10]

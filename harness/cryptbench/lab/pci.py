@@ -1,11 +1,15 @@
 """Looks at a PCI device of the host."""
 
 import re
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from cryptbench import commands
+
 DEVICES = Path("/sys/bus/pci/devices")
 NODES = Path("/dev")
+RETURN_SECONDS = 60
 _NVME, _BRIDGE = "0x0108", "0x0604"
 
 
@@ -35,6 +39,15 @@ class PciDevice:
         """With multipath, sysfs has nvme0c0n1 for the device nvme0n1."""
         names = (entry.name for entry in self.sysfs.glob("nvme/*/nvme*n*"))
         return sorted(NODES / re.sub(r"c\d+", "", name) for name in names)
+
+    def wait_for_namespaces(self) -> None:
+        """A drive that a machine has just given back gets its nodes, and their owner, late."""
+        deadline = time.monotonic() + RETURN_SECONDS
+        while self.driver == "nvme" and time.monotonic() < deadline:
+            if self.namespaces and all(node.exists() for node in self.namespaces):
+                break
+            time.sleep(0.1)
+        commands.attempt(["udevadm", "settle"])
 
     @property
     def has_iommu(self) -> bool:

@@ -8,8 +8,12 @@ from cryptbench import commands
 _TERMINAL_CODES = re.compile(r"\x1b(?:\[[0-9;?!]*[A-Za-z]|[\]P].*?(?:\x07|\x1b\\)|.)")
 
 
+def readable(text: str) -> str:
+    return _TERMINAL_CODES.sub("", text)
+
+
 def ending(log: Path, text: str) -> str:
-    shown = commands.tail(_TERMINAL_CODES.sub("", text))
+    shown = commands.tail(readable(text))
     return f"The serial log ({log}) ends:\n{shown}" if shown else f"The serial log {log} is empty."
 
 

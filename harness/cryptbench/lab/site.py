@@ -24,6 +24,7 @@ class Site:
     host: Host | None = None
     remote_id: str = ""  # random, since labs on other computers may share the host
     remote_directory: str = ""  # the host's `directory`, made absolute
+    is_system_daemon: bool = False  # this host, with machines that libvirt's system daemon runs
 
     @property
     def id(self) -> str:
@@ -41,7 +42,16 @@ class Site:
     @property
     def home(self) -> Path:
         """On the site, for disks and logs."""
+        if self.is_system_daemon:  # its QEMU cannot enter a closed home
+            return Path(f"/var/tmp/cryptbench-{os.geteuid()}-{self.id}")
         return Path(self.remote_directory, self.id) if self.host else paths.state()
+
+    @property
+    def nearest_folder(self) -> Path:
+        """One that exists already, on the file system where `home` lies or will lie."""
+        if self.host:
+            return Path(self.remote_directory)
+        return next(folder for folder in (self.home, *self.home.parents) if folder.exists())
 
     @property
     def session(self) -> Path:
@@ -60,6 +70,10 @@ class Site:
     def run(self, *arguments: str | Path, stdin: bytes | Path = b"") -> str:
         return commands.run(self.command(arguments), stdin=stdin)
 
+    def passes(self, *condition: str | Path) -> bool:
+        """The answer of test(1) there."""
+        return not self.attempt("test", *condition).returncode
+
     def script(self, name: str, *arguments: str | Path, env: Mapping[str, str]) -> str:
         """Runs a script of Terraform's vm module there."""
         route = {"LIBVIRT_SSH": "\n".join(self.host.command()) if self.host else ""}
@@ -77,6 +91,7 @@ class Site:
 
 
 HERE = Site()
+SYSTEM_DAEMON = Site(is_system_daemon=True)
 
 
 def connect(host: Host) -> Site:

@@ -1,11 +1,13 @@
 """The programs that the lab takes from the host's package manager."""
 
 import os
+import platform
 import shlex
 import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from cryptbench import commands
 from cryptbench.console import say
@@ -18,7 +20,7 @@ class Requirement:
     purpose: str
     any_of: tuple[str, ...]  # programs, or absolute paths of files
     apt: str
-    dnf: str
+    dnf: str = ""
 
     def found(self, site: Site = HERE) -> str | None:
         for name in self.any_of:
@@ -49,27 +51,46 @@ FOR_MACHINES = (
     Requirement("UEFI firmware", ("/usr/share/OVMF", "/usr/share/edk2/ovmf"), "ovmf", "edk2-ovmf"),
     Requirement("seed disks", ("xorriso",), "xorriso", "xorriso"),
 )
-REQUIREMENTS = (
-    *FOR_MACHINES,
-    Requirement("SSH", ("ssh",), "openssh-client", "openssh-clients"),
-    Requirement("bootstrap", ("mmdebstrap",), "mmdebstrap", "mmdebstrap"),
-    Requirement(
-        "Debian's keys",
-        (
-            "/usr/share/keyrings/debian-archive-keyring.gpg",
-            "/usr/share/keyrings/debian-archive-keyring.pgp",
-        ),
-        "debian-archive-keyring",
-        "debian-keyring",
-    ),
-    Requirement("user namespaces", ("newuidmap",), "uidmap", "shadow-utils"),
-    Requirement("base disk: owners", ("fakeroot",), "fakeroot", "fakeroot"),
-    Requirement("base disk: partitions", ("sfdisk",), "fdisk", "util-linux"),
-    Requirement("base disk: file system", ("mke2fs",), "e2fsprogs", "e2fsprogs"),
+REQUIREMENTS = (*FOR_MACHINES, Requirement("SSH", ("ssh",), "openssh-client", "openssh-clients"))
+# Fedora and the RHEL family have no mmdebstrap.
+FOR_BOOTSTRAP = (
+    Requirement("bootstrap", ("mmdebstrap",), "mmdebstrap"),
+    Requirement("user namespaces", ("newuidmap",), "uidmap"),
+    Requirement("base disk: owners", ("fakeroot",), "fakeroot"),
+    Requirement("base disk: partitions", ("sfdisk",), "fdisk"),
+    Requirement("base disk: file system", ("mke2fs",), "e2fsprogs"),
 )
 VAGRANT = Requirement("Vagrant", ("vagrant",), "vagrant vagrant-libvirt", "vagrant vagrant-libvirt")
+STORAGE_DRIVER = Requirement(
+    "libvirt's storage pools",
+    tuple(
+        f"/usr/{folder}/libvirt/connection-driver/libvirt_driver_storage.so"
+        for folder in ("lib/x86_64-linux-gnu", "lib64")
+    ),
+    "libvirt-daemon-driver-storage",
+    "libvirt-daemon-driver-storage-core",
+)
 # Only for an image of another architecture.
-ARCH_TEST = Requirement("32-bit bootstrap", ("arch-test",), "arch-test", "arch-test")
+ARCH_TEST = Requirement("32-bit bootstrap", ("arch-test",), "arch-test")
+SYSTEM_DAEMON = Requirement(
+    "libvirt's system daemon",
+    ("/lib/systemd/system/virtqemud.socket", "/lib/systemd/system/libvirtd.socket"),
+    "libvirt-daemon-system",
+    "libvirt-daemon-kvm",
+)
+FOR_PCI = (SYSTEM_DAEMON, Requirement("access lists", ("setfacl",), "acl", "acl"))
+
+
+def manager() -> Literal["apt", "dnf"] | None:
+    """By the system's name, since Fedora also packages apt, and Debian dnf."""
+    try:
+        release = platform.freedesktop_os_release()
+    except OSError:
+        return None
+    family = {release["ID"], *release.get("ID_LIKE", "").split()}
+    if family & {"debian", "ubuntu"}:
+        return "apt"
+    return "dnf" if family & {"fedora", "rhel"} else None
 
 
 def qemu(site: Site = HERE) -> str:
@@ -94,13 +115,13 @@ def as_root(command: list[str]) -> list[str]:
     return command if os.geteuid() == 0 else ["sudo", *command]
 
 
-def install_command(wanted: list[Requirement]) -> list[str]:
-    if commands.which("apt-get"):
+def install_command(wanted: Sequence[Requirement]) -> list[str]:
+    if manager() == "apt":
         packages = [name for requirement in wanted for name in requirement.apt.split()]
         options = ["--yes", "--quiet", "--no-install-recommends"]
         noninteractive = ["env", "DEBIAN_FRONTEND=noninteractive"]
         return as_root([*noninteractive, "apt-get", "install", *options, *packages])
-    if commands.which("dnf"):
+    if manager() == "dnf":
         packages = [name for requirement in wanted for name in requirement.dnf.split()]
         return as_root(["dnf", "install", "--assumeyes", *packages])
     programs = ", ".join(requirement.any_of[0] for requirement in wanted)

@@ -60,4 +60,6 @@ def _clear(place: Site) -> int:
     if place.host:
         place.run("rm", "-rf", place.home)
         shutil.rmtree(place.folder)
+    else:
+        shutil.rmtree(site.SYSTEM_DAEMON.home, ignore_errors=True)
     return count

@@ -34,6 +34,23 @@ def install_missing() -> None:
         _install_packer_plugin()
 
 
+def install_vagrant() -> None:
+    """With its libvirt provider, and the part of libvirt that the provider keeps boxes in."""
+    system_packages.install_missing()
+    plugin = "`vagrant plugin install vagrant-libvirt`"
+    try:
+        system_packages.install_missing([system_packages.VAGRANT])
+    except CryptbenchError as error:
+        raise CryptbenchError(
+            f"{error} If this system has no package of Vagrant, as Ubuntu 24.04 has none, "
+            f"install HashiCorp's own, and then run {plugin}."
+        ) from None
+    plugins = commands.run(["vagrant", "plugin", "list"], env={"VAGRANT_CHECKPOINT_DISABLE": "1"})
+    if "vagrant-libvirt" not in plugins:
+        raise CryptbenchError(f"This Vagrant has no provider for libvirt. Run {plugin}.")
+    system_packages.install_missing([system_packages.STORAGE_DRIVER])
+
+
 def find(tool: str) -> str | None:
     """The tool on PATH if it is recent enough, else the lab's own copy."""
     for name in (tool, "tofu") if tool == "terraform" else (tool,):

@@ -14,9 +14,11 @@ from typing import IO, Any
 from pydantic import ValidationError
 
 from cryptbench import commands
+from cryptbench.console import warn
 from cryptbench.errors import CryptbenchError
 from cryptbench.lab import harness_copy, serial_log
-from cryptbench.lab.machine import BOOT_SECONDS, Machine
+from cryptbench.lab.machine import Machine
+from cryptbench.lab.patience import STALL_SECONDS, Patience
 from cryptbench.results.records import Outcome, Status
 from cryptbench_guest import events
 from cryptbench_guest.job import Job
@@ -74,7 +76,7 @@ def run(machine: Machine, job: Job, on_start: Callable[[str], None]) -> Iterator
     """Stops early after an ending that needs a restart."""
     reboot = None
     while reboot := (yield from _session(machine, job, on_start, reboot)):
-        if not _comes_back(machine, reboot.boot_id, job.timeout + BOOT_SECONDS):
+        if not _comes_back(machine, reboot.boot_id, job.timeout + STALL_SECONDS):
             outcome = Outcome(status="timeout", reason="the machine did not return from its reboot")
             evidence = {"serial.txt": machine.serial_log_ending()}
             seconds = time.monotonic() - reboot.began
@@ -137,6 +139,8 @@ def _session(
         finally:
             process.kill()
 
+    if status == "timeout":
+        warn(f"{machine.label} has stalled. {machine.serial_log_ending()}")
     if current:
         evidence = {"session.txt": "\n".join(said), "serial.txt": machine.serial_log_ending()}
         outcome = Outcome(status=status, reason=reason)
@@ -149,10 +153,10 @@ def _session(
 
 def _comes_back(machine: Machine, old_boot_id: str, seconds: float) -> bool:
     """The old system may still answer for a moment, so an answer alone is not enough."""
-    deadline = time.monotonic() + seconds
+    patience = Patience(machine.progress, seconds)
     ask = harness_copy.LAYOUTS[machine.ssh.platform].read_boot_id
     seen = len(machine.console())
-    while time.monotonic() < deadline and machine.state == "running":
+    while machine.state == "running" and not patience.complaint():
         # Attempts made while it is away all arrive later, and sshd bars a client that abandons
         # many. So they are rare until the console shows the new system's server.
         pause_ends = time.monotonic() + PAUSE_SECONDS

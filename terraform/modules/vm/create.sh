@@ -12,9 +12,10 @@ else
   qemu-img create -q -f qcow2 -F qcow2 -b "$VM_IMAGE" "$VM_DIRECTORY/root.qcow2"
 fi
 if ((VM_SCRATCH_MIB > 0)); then
-  # Written in full, so that no trial pays for the host allocating blocks.
+  # Written in full, and exempt from Btrfs's copying, so that no trial pays for allocating blocks.
+  qemu-img create -q -f raw -o nocow=on "$VM_DIRECTORY/scratch.raw" 0
   dd if=/dev/zero of="$VM_DIRECTORY/scratch.raw" bs=1M count="$VM_SCRATCH_MIB" \
-    oflag=direct conv=fsync status=none
+    conv=notrunc,fsync status=none
 fi
 
 (
@@ -31,6 +32,8 @@ fi
   # On a smaller disk the BIOS finds no cylinder, and GRUB never reads kernel.cfg.
   truncate --size='>2M' seed.iso
   printf '%s' "$VM_DOMAIN" >domain.xml
+  # The system daemon would make it for root alone.
+  : >serial.log
 )
 bash virsh.sh define "$VM_DIRECTORY/domain.xml"
 if [[ $VM_START == true ]]; then

@@ -1,0 +1,93 @@
+"""A host whose KVM works, with a fresh clone: this computer, or an emulated one."""
+
+import shlex
+import subprocess
+import time
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from cryptbench import commands, paths
+from cryptbench.lab import host, serial_log, system_packages
+from cryptbench.lab.patience import Patience
+from cryptbench.lab.site import HERE
+from cryptbench.lab.spec import SLOW_TO_EMULATE
+from cryptbench.lab.ssh import SshTarget
+from tests.kvm import rig_disk
+
+DRIVE_SERIAL = "SPARE0001"
+
+
+@dataclass
+class Host:
+    """Each command gets a new login, as a change of groups needs."""
+
+    shell: list[str]  # takes a script as its last argument
+    clone: str
+    log: object = field(repr=False)  # a file to follow, since commands take minutes
+
+    def command(self, script):
+        return [*self.shell, f"export COLUMNS=200; cd {shlex.quote(self.clone)} && {script}"]
+
+    def run(self, script, status=0, stdin=b""):
+        """Both output streams, once the exit status is known to be the expected one."""
+        with self.log.open("ab") as log:
+            log.write(f"\n{time.strftime('%X')} $ {script}\n".encode())
+            log.flush()
+            start = log.tell()
+            done = subprocess.run(self.command(script), input=stdin, stdout=log, stderr=log)
+        output = self.log.read_bytes()[start:].decode()
+        assert status in (None, done.returncode), output
+        assert "Traceback" not in output, output
+        return output
+
+    def cryptbench(self, arguments, status=0):
+        return self.run(f".venv/bin/cryptbench {arguments}", status)
+
+    def check_out(self):
+        """What git knows of the working tree, so that an uncommitted change is tested too."""
+        pack = "git ls-files -z --cached --others --exclude-standard | tar -c --null -T -"
+        files = subprocess.run(pack, shell=True, cwd=paths.DATA, capture_output=True).stdout
+        unpack = f"mkdir -p {shlex.quote(self.clone)} && tar -xmC {shlex.quote(self.clone)}"
+        subprocess.run([*self.shell, unpack], input=files, check=True)
+
+
+def this_computer(folder):
+    return Host(["bash", "-c"], str(folder / "cryptbench"), folder / "commands.log")
+
+
+@contextmanager
+def emulated(folder):
+    """QEMU gives its guest AMD's virtualisation, Intel's IOMMU and a spare NVMe drive."""
+    built = rig_disk.ensure()
+    root, drive, console = folder / "root.qcow2", folder / "drive.raw", folder / "serial.log"
+    commands.run(["qemu-img", "create", "-fqcow2", "-Fraw", "-b", built / "disk.raw", root])
+    commands.run(["truncate", "--size=1100M", drive])
+    [port] = host.free_ports(HERE, 1, set())
+    kernel_args = "root=/dev/vda rw console=ttyS0 intel_iommu=on"
+    faster = "mitigations=off norandmaps no_timer_check cryptomgr.notests nowatchdog"
+    command = [
+        *(system_packages.qemu(), "-nodefaults", "-display", "none", "-serial", f"file:{console}"),
+        *("-machine", "q35,kernel-irqchip=split", "-accel", "tcg,thread=multi,tb-size=2048"),
+        *("-cpu", ",-".join(["max", *SLOW_TO_EMULATE]), "-smp", "2", "-m", "6G"),
+        *("-device", "intel-iommu,intremap=on,caching-mode=on", "-device", "virtio-rng-pci"),
+        *("-kernel", built / "vmlinuz", "-initrd", built / "initrd.img"),
+        *("-append", f"{kernel_args} {faster}", "-drive", f"file={root},if=virtio,cache=unsafe"),
+        *("-drive", f"file={drive},if=none,id=spare,format=raw,cache=unsafe"),
+        *("-device", "pcie-root-port,id=bay,chassis=1"),
+        *("-device", f"nvme,drive=spare,bus=bay,serial={DRIVE_SERIAL}"),
+        *("-netdev", f"user,id=net,restrict=on,hostfwd=tcp:127.0.0.1:{port}-10.0.2.15:22"),
+        *("-device", "virtio-net-pci,netdev=net,romfile="),
+    ]
+    target = SshTarget(port, built / "key", folder / "known_hosts", "tester")
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL) as qemu:
+        try:
+            patience = Patience(lambda: serial_log.progress(HERE.read(console)))
+            while not (serial_log.shows_ssh(HERE.read(console)) and target.answers()):
+                problem = "stopped" if qemu.poll() is not None else patience.complaint()
+                assert not problem, (
+                    f"It {problem}. {serial_log.ending(console, HERE.read(console))}"
+                )
+                time.sleep(1)
+            yield Host(target.command(), "/home/tester/cryptbench", folder / "commands.log")
+        finally:
+            qemu.kill()
