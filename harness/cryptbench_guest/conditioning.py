@@ -32,10 +32,6 @@ def apply(scratch: Scratch, discard: bool, precondition: bool) -> dict[str, Any]
     return done
 
 
-def record() -> dict[str, Any]:
-    return {}
-
-
 def is_steady(rates: Sequence[float]) -> bool:
     """The last rounds lie close together, and a line fitted through them is nearly flat."""
     window = rates[-WINDOW:]

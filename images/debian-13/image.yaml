@@ -1,5 +1,4 @@
 summary: Debian 13 with every scheme and workload except zfs and out-of-core
-verified: booted and self-tested
 bootstrap:
   suite: trixie
   architecture: amd64

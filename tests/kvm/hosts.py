@@ -1,10 +1,13 @@
 """A host whose KVM works, with a fresh clone: this computer, or an emulated one."""
 
+import re
 import shlex
 import subprocess
+import tempfile
 import time
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from pathlib import Path
 
 from cryptbench import commands, paths
 from cryptbench.lab import host, serial_log, system_packages
@@ -12,7 +15,9 @@ from cryptbench.lab.patience import Patience
 from cryptbench.lab.site import HERE
 from cryptbench.lab.spec import SLOW_TO_EMULATE
 from cryptbench.lab.ssh import SshTarget
+from cryptbench.results.folder import ResultsFolder
 from tests.kvm import rig_disk
+from tests.vm.driver import Run
 
 DRIVE_SERIAL = "SPARE0001"
 
@@ -23,7 +28,7 @@ class Host:
 
     shell: list[str]  # takes a script as its last argument
     clone: str
-    log: object = field(repr=False)  # a file to follow, since commands take minutes
+    log: Path  # to follow, since commands take minutes
 
     def command(self, script):
         return [*self.shell, f"export COLUMNS=200; cd {shlex.quote(self.clone)} && {script}"]
@@ -42,6 +47,22 @@ class Host:
 
     def cryptbench(self, arguments, status=0):
         return self.run(f".venv/bin/cryptbench {arguments}", status)
+
+    def follow(self, advice):
+        """Runs the one command that a message gives, as it is printed."""
+        [command] = re.findall(r"[Rr]un `([^`]*sudo[^`]*)`", advice)
+        self.run(command)
+
+    def experiment(self, name, text):
+        self.run(f"cat >{name}.yaml", stdin=text.encode())
+        return f"{name}.yaml"
+
+    def results(self, folder="results/latest"):
+        """A copy of them, on this computer."""
+        copy = Path(tempfile.mkdtemp(dir=self.log.parent))
+        packed = subprocess.check_output(self.command(f"tar -cC {folder} ."))
+        subprocess.run(["tar", "-xC", copy], input=packed, check=True)
+        return Run(ResultsFolder(copy), "")
 
     def check_out(self):
         """What git knows of the working tree, so that an uncommitted change is tested too."""

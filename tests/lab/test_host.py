@@ -5,7 +5,7 @@ from fnmatch import fnmatch
 import pytest
 
 from cryptbench.errors import CryptbenchError, InputError
-from cryptbench.lab import capacity, host, store
+from cryptbench.lab import capacity, host, labs, store
 from cryptbench.lab.site import HERE
 
 CPU = "/sys/devices/system/cpu"
@@ -76,3 +76,16 @@ def test_a_home_without_direct_io_is_refused_and_left_clean(stand_in, tmp_path, 
         store.require_direct_writes(HERE)
     assert fnmatch(str(refusal.value), "*its ecryptfs failed*O_DIRECT*XDG_STATE_HOME*")
     assert [file.name for file in tmp_path.iterdir()] == ["bin"]
+
+
+def test_a_qemu_without_nvme_loses_only_that_bus(stand_in, planned):
+    plan = planned("machine: {disk: {bus: [virtio, nvme]}}")
+    stand_in("qemu-system-x86_64", """echo 'name "nvme", bus PCI'""")
+    assert labs._without_missing_buses(plan, HERE) == plan
+    stand_in("qemu-system-x86_64", """echo 'name "ich9-ahci", bus PCI'""")
+    left = labs._without_missing_buses(plan, HERE)
+    assert [machine.options["disk.bus"] for machine in left.machines] == ["virtio"]
+    assert {cell.skip for cell in left.cells} == {
+        None,
+        "the QEMU of the host emulates no NVMe disk",
+    }

@@ -25,7 +25,7 @@ for task in json.load(sys.stdin)["tasks"]:
 
 
 class FakeMachine:
-    label = "machine"
+    label, boot_stall = "machine", 300
 
     def __init__(self, folder, boot_ids):
         self.folder, self.boot_ids = folder, list(boot_ids)

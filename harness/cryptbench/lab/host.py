@@ -1,7 +1,6 @@
 """Facts about a host: what it has room for, and what may disturb a measurement."""
 
 import os
-import platform
 import random
 import shutil
 from pathlib import Path
@@ -15,7 +14,8 @@ _PORTS = range(20000, 32000)
 
 
 def name(site: Site) -> str:
-    return site.host.name if site.host else platform.node()
+    """Its label in results, which never hold a computer's own name."""
+    return site.host.name if site.host else "local"
 
 
 def cpus(site: Site) -> list[int]:

@@ -11,6 +11,7 @@ from cryptbench.experiment.plan import Plan
 from cryptbench.experiment.variants import Variant
 from cryptbench.lab import (
     capacity,
+    host,
     image_build,
     kvm,
     passthrough,
@@ -53,6 +54,7 @@ def prepare(plan: Plan, *, all_hosts: bool = True) -> list[Lab]:
     tools.install_missing()
     for each in sites:
         store.require_direct_writes(each)
+        plan = _without_missing_buses(plan, each)
     built = image_build.ensure_all(plan.recipes)
     choice = _choose_clock(plan, sites, built)
     say(f"Clock: {choice.clock}, because {choice.reason}. {clocks.MEANING[choice.clock]}")
@@ -77,6 +79,14 @@ def up(labs: Sequence[Lab]) -> None:
         lab.wait()
 
 
+def _without_missing_buses(plan: Plan, site: Site) -> Plan:
+    wanting = [m for m in plan.machines if m.options["disk.bus"] == "nvme"]
+    if not wanting or host.emulates_nvme(site):
+        return plan
+    reason = f"the QEMU of {site.title} emulates no NVMe disk"
+    return plan.without(lambda machine: reason if machine in wanting else None, required_too=True)
+
+
 def _choose_clock(plan: Plan, sites: Sequence[Site], built: Mapping[str, Image]) -> ClockChoice:
     asked = plan.experiment.clock
     for each in sites if asked in ("auto", "kvm") else ():
@@ -89,11 +99,11 @@ def _choose_clock(plan: Plan, sites: Sequence[Site], built: Mapping[str, Image])
 
 def _reach(hosts: Sequence[Host], all_hosts: bool) -> list[Site]:
     sites = []
-    for host in hosts:
+    for each in hosts:
         try:
-            sites.append(site.connect(host))
+            sites.append(site.connect(each))
         except CryptbenchError as error:
-            if all_hosts or (host == hosts[-1] and not sites):
+            if all_hosts or (each == hosts[-1] and not sites):
                 raise
             warn(f"{error} The others go on without it.")
         else:

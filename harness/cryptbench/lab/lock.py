@@ -14,8 +14,7 @@ from cryptbench.errors import CryptbenchError
 
 @contextmanager
 def exclusive() -> Iterator[None]:
-    paths.state().mkdir(parents=True, exist_ok=True)
-    paths.state().chmod(0o700)  # guests' disks hold keys, and students' work
+    paths.private_folder(paths.state())  # guests' disks hold keys, and students' work
     holder = paths.state() / "holder"
     lock = FileLock(paths.state().with_suffix(".lock"))
     try:

@@ -19,7 +19,7 @@ from cryptbench.console import say, warn
 from cryptbench.errors import CryptbenchError
 from cryptbench.lab import serial_log, terraform
 from cryptbench.lab.libvirt import Libvirt
-from cryptbench.lab.patience import Patience
+from cryptbench.lab.patience import STALL_SECONDS, Patience
 from cryptbench.lab.site import HERE, Site
 from cryptbench.lab.ssh import SshTarget
 from cryptbench_guest.options import MIB
@@ -77,6 +77,13 @@ class Machine:
 
     def serial_log_ending(self) -> str:
         return serial_log.ending(self.folder / "serial.log", self.console())
+
+    @property
+    def boot_stall(self) -> float:
+        """The seconds for which a sound boot may show no progress."""
+        if self.ssh.platform == "windows":
+            return 900 if self.clock == "kvm" else 7200
+        return STALL_SECONDS
 
     def progress(self) -> object:
         """Changes while it boots. Windows says nothing on the console, but reads its disk."""
@@ -157,13 +164,15 @@ class Machine:
         return output.decode(errors="replace")
 
     def wait_for_ssh(self) -> None:
-        watch = self._watch("booting", Patience(self.progress))
+        watch = self._watch("booting", Patience(self.progress, self.boot_stall))
         seconds = 3.0
         while not self.ssh.answers(60 if self._is_past_boot() else seconds):
             if serial_log.shows_emulation_panic(self.console()):
                 warn(f"{self.label} hit a fault of the emulator while booting, and starts again.")
                 self.switch_off()
                 self.wake(disk_is_checked=True)
+            if failure := re.search(r"cryptbench: FAILED: (.*)", self.console()):
+                raise CryptbenchError(f"The machine {self.label} failed its set-up: {failure[1]}")
             watch()
             seconds = min(seconds + 1, 20)
             # Attempts made before the guest's network is up all arrive later, and sshd bars a

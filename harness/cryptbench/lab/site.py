@@ -97,7 +97,7 @@ SYSTEM_DAEMON = Site(is_system_daemon=True)
 def connect(host: Host) -> Site:
     """Also remembers it, so that `status` and `down` need no experiment."""
     folder = shlex.quote(f"./{host.directory}" if host.directory[0] == "-" else host.directory)
-    directory = _ask(host, f"mkdir -p {folder} && cd {folder} && pwd").splitlines()[-1]
+    directory = _ask(host, f"umask 077 && mkdir -p {folder} && cd {folder} && pwd").splitlines()[-1]
     file = _folder(host) / "site.json"
     site = Site(host, _load(file).id if file.exists() else secrets.token_hex(4), directory)
     file.parent.mkdir(parents=True, exist_ok=True)

@@ -18,7 +18,7 @@ from cryptbench.console import warn
 from cryptbench.errors import CryptbenchError
 from cryptbench.lab import harness_copy, serial_log
 from cryptbench.lab.machine import Machine
-from cryptbench.lab.patience import STALL_SECONDS, Patience
+from cryptbench.lab.patience import Patience
 from cryptbench.results.records import Outcome, Status
 from cryptbench_guest import events
 from cryptbench_guest.job import Job
@@ -76,7 +76,7 @@ def run(machine: Machine, job: Job, on_start: Callable[[str], None]) -> Iterator
     """Stops early after an ending that needs a restart."""
     reboot = None
     while reboot := (yield from _session(machine, job, on_start, reboot)):
-        if not _comes_back(machine, reboot.boot_id, job.timeout + STALL_SECONDS):
+        if not _comes_back(machine, reboot.boot_id, job.timeout + machine.boot_stall):
             outcome = Outcome(status="timeout", reason="the machine did not return from its reboot")
             evidence = {"serial.txt": machine.serial_log_ending()}
             seconds = time.monotonic() - reboot.began

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from cryptbench_guest import conditioning, devices, platforms, shell
+from cryptbench_guest import devices, platforms, shell
 from cryptbench_guest.errors import TrialError
 from cryptbench_guest.machine import Machine
 from cryptbench_guest.probes import crypto
@@ -49,7 +49,6 @@ def collect(scratch: Scratch) -> dict[str, Any]:
             "sector_size": int((queue / "logical_block_size").read_text()),
             "queues": len(list((queue.parent / "mq").iterdir())),
             "scheduler": (queue / "scheduler").read_text().strip(),
-            "conditioning": conditioning.record(),
         },
         "tpm": tpm.read_text().strip() if tpm.exists() else None,
         "tools": tools(Path("/var/lib/cryptbench/packages.txt")),

@@ -6,6 +6,8 @@ cd "$(dirname "$0")"
 
 system=linux-image-amd64,initramfs-tools,zstd,systemd-sysv,udev,kmod,dbus,libpam-systemd,apparmor
 system+=,polkitd,sudo,openssh-server,procps,e2fsprogs,git,make,python3,python3-venv
+# To put the state folder on other kinds of store.
+system+=,cryptsetup-bin,btrfs-progs
 
 # shellcheck disable=SC2016 # mmdebstrap's hooks expand $1 themselves
 mmdebstrap --variant=apt --format=tar --keyring="$KEYRINGS" --include="$system,$2" \

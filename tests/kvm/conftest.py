@@ -1,0 +1,52 @@
+"""The path that users take: KVM, an ordinary account, the default folders and a spare drive.
+
+Timings in the emulated host mean nothing, so no test here looks at one.
+"""
+
+from types import SimpleNamespace
+
+import pytest
+
+from cryptbench.lab import image_build, tools
+from cryptbench.lab.site import HERE
+from tests.kvm import hosts
+
+# Notes each QEMU that Packer starts, until `make` ends.
+MAKE_LAB = """
+make lab & make=$!
+while kill -0 $make 2>/dev/null; do pgrep -af 'qemu-system.* -vnc ' >>../packer-qemu; sleep 5; done
+wait $make
+"""
+
+
+@pytest.fixture(scope="session")
+def first_steps(tmp_path_factory):
+    """A newcomer in the emulated host does what `doctor` says, and then `make lab`."""
+    with hosts.emulated(tmp_path_factory.mktemp("rig", numbered=False)) as rig:
+        rig.check_out()
+        rig.run("make .venv/installed")
+        before = rig.cryptbench("doctor")
+        for line in before.splitlines():
+            if "`sudo" in line:
+                rig.follow(line)
+        after = rig.cryptbench("doctor")
+        yield SimpleNamespace(rig=rig, before=before, after=after, lab=rig.run(f"({MAKE_LAB})"))
+
+
+@pytest.fixture(scope="session")
+def rig(first_steps):
+    """For tests that change a host or erase its drive, which are never this computer's."""
+    return first_steps.rig
+
+
+@pytest.fixture(scope="session")
+def host(request, tmp_path_factory):
+    """This computer if its KVM works."""
+    tools.install_missing()
+    if not image_build.kvm_works(HERE, filter(None, [image_build.cached(hosts.rig_disk.RECIPE)])):
+        yield request.getfixturevalue("rig")
+        return
+    direct = hosts.this_computer(tmp_path_factory.mktemp("direct", numbered=False))
+    direct.check_out()
+    yield direct
+    direct.run("make down")
