@@ -98,8 +98,8 @@ VeraCrypt_Setup_x64_1.26.24.msi:
 # These go into the Windows images only if the user supplies them.
 truecrypt.zip:
   advice: Zip the files that TrueCrypt 7.1a's installer writes in its "Extract" mode.
-dcrypt_setup.exe:
-  advice: DiskCryptor's installer. On Windows 10 and 11, one before 1.3.0 can stop the boot.
+diskcryptor.zip:
+  advice: Zip an installed DiskCryptor's folder. On Windows 10 and 11, one before 1.3.0 can stop the boot.
 bestcrypt.zip:
   advice: Zip your licensed installer with an install.cmd that runs it unattended.
 iozone.zip:

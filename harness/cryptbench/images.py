@@ -2,7 +2,7 @@
 
 import functools
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -39,7 +39,10 @@ class Windows:
     version: str
     iso: str
     edition: int
+    disk_gib: int
+    hardware: Mapping[str, str]  # uuid, mac and disk_serial, of the build and of every clone
     firmware: Literal["bios", "uefi"]
+    secure_boot: bool
     tpm: Literal["1.2", "2.0"]
     buses: Sequence[str]  # those that it has a driver for
     drivers: str

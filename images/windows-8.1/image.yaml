@@ -3,6 +3,8 @@ extends: windows-10
 windows:
   version: "8.1"
   iso: windows-8.1.iso
+  # Fedora's and RHEL's firmware revokes its boot managers, and BitLocker needs only the TPM.
+  secure_boot: false
   drivers: virtio-win-0.1.173.iso
   drivers_folder: w8.1
   payload:

@@ -30,10 +30,19 @@ variable "edition" {
   description = "Its position in the ISO's install.wim."
 }
 
+variable "disk_gib" {
+  type = number
+}
+
+variable "hardware" {
+  type        = object({ uuid = string, mac = string, disk_serial = string })
+  description = "What Windows binds its activation to. Every clone must have the same."
+}
+
 variable "uefi_code" {
   type        = string
   default     = ""
-  description = "OVMF with Secure Boot. Without it the machine has a BIOS."
+  description = "OVMF, built for Secure Boot. Without it the machine has a BIOS."
 }
 
 variable "uefi_variables" {
@@ -115,7 +124,8 @@ locals {
 source "qemu" "windows" {
   iso_url          = var.iso
   iso_checksum     = "none"
-  disk_size        = var.windows_version == "11" ? "64G" : "32G"
+  disk_size        = "${var.disk_gib}G"
+  skip_compaction  = true # it would write a second copy of the disk
   disk_cache       = "unsafe"
   disk_discard     = "unmap"
   format           = "qcow2"
@@ -128,7 +138,8 @@ source "qemu" "windows" {
   accelerator  = var.accelerator
   machine_type = local.uefi ? "q35,smm=on" : "q35"
   # Windows 11 does not start on QEMU's default CPU, and a desktop edition uses few sockets.
-  cpu_model         = local.kvm ? "host" : "max"
+  # With vmx or svm, it may put itself inside a hypervisor of its own.
+  cpu_model         = "${local.kvm ? "host" : "max"},vmx=off,svm=off"
   sockets           = 1
   cores             = 2
   memory            = 4096
@@ -138,6 +149,7 @@ source "qemu" "windows" {
   vtpm              = true
   use_tpm1          = var.tpm == "1.2"
   headless          = true
+  net_device        = "virtio-net-pci,mac=${var.hardware.mac}"
 
   # Any local account can connect to the screen. Packer prints the password, and sets it through
   # this socket, whose default path in the output folder may be too long for one.
@@ -149,6 +161,10 @@ source "qemu" "windows" {
       # Packer's own forward would listen on every interface.
       ["-netdev", "user,id=user.0,ipv6=off,hostfwd=tcp:127.0.0.1:{{ .SSHHostPort }}-:22"],
       ["-serial", "file:${var.serial_log}"],
+      # For screenshots, since Packer keeps its own monitor busy.
+      ["-monitor", "unix:screen.socket,server=on,wait=off"],
+      ["-smbios", "type=1,uuid=${var.hardware.uuid}"],
+      ["-global", "ide-hd.serial=${var.hardware.disk_serial}"],
     ],
     local.uefi ? [["-global", "driver=cfi.pflash01,property=secure,value=on"]] : [],
   )
@@ -185,7 +201,8 @@ build {
 
   provisioner "powershell" {
     execute_command = local.run
-    scripts         = [for step in ["quieten", "install", "activate"] : "${path.root}/scripts/${step}.ps1"]
+    timeout         = var.boot_timeout
+    scripts         = [for step in ["activate", "quieten", "install"] : "${path.root}/scripts/${step}.ps1"]
   }
 
   provisioner "windows-restart" {
@@ -194,6 +211,7 @@ build {
 
   provisioner "powershell" {
     execute_command = local.run
+    timeout         = var.boot_timeout
     script          = "${path.root}/scripts/check.ps1"
   }
 
@@ -205,6 +223,7 @@ build {
 
   provisioner "powershell" {
     execute_command = local.run
+    timeout         = var.boot_timeout
     script          = "${path.root}/scripts/seal.ps1"
   }
 }

@@ -16,6 +16,7 @@ def check(planned, monkeypatch):
 
     def check(description, status, minutes):
         answer = {"Description": description, "LicenseStatus": str(status)}
+        answer["LicenseStatusReason"] = str(0xC004F00F)
         monkeypatch.setattr(wmi, "first", lambda *query: answer | {"GracePeriodRemaining": minutes})
         plan = planned("machine: {image: [debian-13, windows-10], memory: 4GiB}")
         known = {"windows-10": {"licence": facts.licence()}}
@@ -35,7 +36,7 @@ def test_a_copy_that_will_stay_up_is_let_through(check, capsys, state):
 @pytest.mark.parametrize(
     ("state", "message"),
     [
-        ((EVALUATION, 5, "0"), "shuts down every hour"),
+        ((EVALUATION, 5, "0"), r"reason 0xC004F00F\), so it shuts down every hour"),
         ((EVALUATION, 2, "14400"), "shuts down every hour"),
         ((EVALUATION, 1, "1"), "ends in 1 min"),
     ],

@@ -34,9 +34,10 @@ class Watch:
         steps = [line.partition(": ")[2] for line in lines if line.startswith("==> qemu.")]
         return next(filter(None, reversed(steps)), "Packer's start").rstrip(".")
 
-    def fault(self, console: str) -> str | None:
+    def fault(self) -> str | None:
         """What the console shows that no waiting will mend."""
-        return "stopped with a kernel panic" if "end Kernel panic" in console[-500:] else None
+        has_panicked = "end Kernel panic" in HERE.read(self.serial_log)[-500:]
+        return "stopped with a kernel panic" if has_panicked else None
 
     def look(self) -> str | None:
         """Why to stop the build, if there is a reason. Call it about once a second."""
@@ -46,7 +47,7 @@ class Watch:
                 f"Still building after {(now - self._began) // 60:g} min, with "
                 f"{self._disk_bytes() / GIB:.1f} GiB on its disk, at: {self.stage()}"
             )
-        complaint = self.fault(HERE.read(self.serial_log)) or self._patience.complaint()
+        complaint = self.fault() or self._patience.complaint()
         return complaint and f"The guest {complaint}, at: {self.stage()}."
 
     def evidence(self) -> str:

@@ -12,15 +12,17 @@ DESCRIPTIONS = Path("/usr/share/qemu/firmware")
 @dataclass(frozen=True)
 class Firmware:
     code: str
-    variables: str  # a template with Microsoft's keys enrolled
+    variables: str  # a template
 
 
-def secure_boot() -> Firmware:
+def uefi(secure_boot: bool) -> Firmware:
+    """The code is always one built for Secure Boot, which it enforces only with keys enrolled."""
     for file in sorted(DESCRIPTIONS.glob("*.json")):
         described = json.loads(file.read_text())
         mapping = described["mapping"]
         if (
-            {"secure-boot", "enrolled-keys"} <= set(described["features"])
+            "secure-boot" in described["features"]
+            and ("enrolled-keys" in described["features"]) == secure_boot
             and any(target["architecture"] == "x86_64" for target in described["targets"])
             and mapping.get("nvram-template", {}).get("format") == "raw"
         ):
@@ -28,6 +30,6 @@ def secure_boot() -> Firmware:
                 mapping["executable"]["filename"], mapping["nvram-template"]["filename"]
             )
     raise CryptbenchError(
-        f"{DESCRIPTIONS} describes no UEFI firmware with Secure Boot keys. "
-        "Install the package ovmf, or edk2-ovmf."
+        f"{DESCRIPTIONS} describes no UEFI firmware {'with' if secure_boot else 'without'} "
+        "Secure Boot keys. Install the package ovmf, or edk2-ovmf."
     )

@@ -9,8 +9,17 @@ from cryptbench.errors import CryptbenchError
 from cryptbench.images import ImageRecipe, Windows
 from cryptbench.lab import firmware, pytest_wheels
 from cryptbench.lab.packer import Stage
+from cryptbench.lab.windows_watch import WindowsWatch
 
 DRIVERS = ("NetKVM", "viostor", "vioscsi", "viorng")
+# What the scripts, and later the harness, look for at the top of each archive.
+NEEDED = {
+    "OpenSSH-Win64.zip": ("install-sshd.ps1",),
+    "truecrypt.zip": ("TrueCrypt.exe",),
+    "diskcryptor.zip": ("dcinst.exe", "dccon.exe"),
+    "bestcrypt.zip": ("install.cmd",),
+    "iozone.zip": ("iozone.exe",),
+}
 
 
 def prepare(recipe: ImageRecipe, work: Path) -> None:
@@ -39,14 +48,16 @@ def stages(recipe: ImageRecipe, work: Path) -> list[Stage]:
         "windows_version": windows.version,
         "iso": downloads.file(windows.iso),
         "edition": windows.edition,
+        "disk_gib": windows.disk_gib,
+        "hardware": windows.hardware,
         "tpm": windows.tpm,
         "updates": windows.updates,
         "payload": work / "payload",
     }
     if windows.firmware == "uefi":
-        found = firmware.secure_boot()
+        found = firmware.uefi(windows.secure_boot)
         variables |= {"uefi_code": found.code, "uefi_variables": found.variables}
-    return [Stage(images.WINDOWS_TEMPLATE, work, work / "output", variables)]
+    return [Stage(images.WINDOWS_TEMPLATE, work, work / "output", variables, WindowsWatch)]
 
 
 def _add(file: Path, payload: Path) -> None:
@@ -56,9 +67,26 @@ def _add(file: Path, payload: Path) -> None:
         return
     try:
         with zipfile.ZipFile(file) as archive:
-            archive.extractall(payload / file.stem)
+            _unpack(archive, payload / file.stem)
     except zipfile.BadZipFile as error:
         raise CryptbenchError(f"{file} cannot be unpacked: {error}. Supply it again.") from None
+    found = {each.name.lower() for each in (payload / file.stem).glob("*")}
+    if missing := [name for name in NEEDED[file.name] if name.lower() not in found]:
+        raise CryptbenchError(
+            f"{file} has no {missing[0]}, at its top or in its one folder. "
+            f"{downloads.declared()[file.name].advice}".rstrip()
+        )
+
+
+def _unpack(archive: zipfile.ZipFile, folder: Path) -> None:
+    """Windows PowerShell writes backslashes into an archive. A single top folder is dropped."""
+    files = {member: member.filename.replace("\\", "/") for member in archive.infolist()}
+    files = {member: name for member, name in files.items() if not name.endswith("/")}
+    tops = {name.partition("/")[:2] for name in files.values()}
+    top = "".join(tops.pop()) if len(tops) == 1 else ""
+    for member, name in files.items():
+        member.filename = name.removeprefix(top) or name
+        archive.extract(member, folder)
 
 
 def _windows(recipe: ImageRecipe) -> Windows:

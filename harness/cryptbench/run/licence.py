@@ -20,8 +20,8 @@ def check(lab: Lab) -> None:
                 warn(f"{name} is not activated.")
         elif not licence["activated"] or not left:
             raise CryptbenchError(
-                f"{name} is an evaluation copy that has expired or was never activated, "
-                f"so it shuts down every hour. {_ADVICE}"
+                f"{name} is an evaluation copy that has expired or is not activated (Windows "
+                f"gives the reason {licence['reason']}), so it shuts down every hour. {_ADVICE}"
             )
         elif left < minutes:
             raise CryptbenchError(

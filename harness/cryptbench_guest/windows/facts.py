@@ -12,7 +12,8 @@ from cryptbench_guest.windows.encryptable import EncryptableVolume
 DEFENDER = r"root\Microsoft\Windows\Defender"
 SERVICES = {"updates": "wuauserv", "indexing": "WSearch", "prefetch": "SysMain"}
 LICENCE = (
-    "SELECT Description, LicenseStatus, GracePeriodRemaining FROM SoftwareLicensingProduct WHERE "
+    "SELECT Description, LicenseStatus, LicenseStatusReason, GracePeriodRemaining "
+    "FROM SoftwareLicensingProduct WHERE "
     "ApplicationID='55c92734-d682-4d71-983e-d6ec3f16059f' AND PartialProductKey IS NOT NULL"
 )
 _LICENSED = "1"
@@ -64,5 +65,6 @@ def licence() -> dict[str, Any]:
         # The channel's name, which is not translated.
         "evaluation": "TIMEBASED_EVAL" in product.get("Description", ""),
         "activated": is_activated,
+        "reason": f"0x{int(product.get('LicenseStatusReason') or 0):08X}",
         "minutes_left": None if is_activated and not minutes else minutes,
     }

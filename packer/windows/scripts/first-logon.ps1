@@ -31,7 +31,7 @@ foreach ($driver in @(Get-ChildItem "$cd\payload\drivers" -Recurse -Filter *.inf
 }
 
 $openssh = "$env:ProgramFiles\OpenSSH"
-Invoke-Program xcopy.exe "$cd\payload\OpenSSH-Win64\OpenSSH-Win64 `"$openssh`" /e /i /q"
+Invoke-Program xcopy.exe "$cd\payload\OpenSSH-Win64 `"$openssh`" /e /i /q"
 Invoke-Program powershell.exe "-NoProfile -ExecutionPolicy Bypass -File `"$openssh\install-sshd.ps1`""
 Invoke-Program sc.exe 'config sshd start= delayed-auto'
 # Its first start makes its folder and host keys, with the permissions that it insists on.

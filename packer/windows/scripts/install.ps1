@@ -11,15 +11,15 @@ function Add-ToPath([string]$Folder) {
 }
 
 $parts = 'Include_doc=0 Include_test=0 Include_tcltk=0 Include_launcher=0'
-Invoke-Program (Get-Payload 'python-*.exe') "/quiet InstallAllUsers=1 TargetDir=C:\Python38 $parts"
+Invoke-Program (Get-Payload 'python-*.exe') "/quiet /log $Lab\python.log InstallAllUsers=1 TargetDir=C:\Python38 $parts"
 Invoke-Program C:\Python38\python.exe "-m pip install --no-index --find-links $payload\wheels pytest"
 Add-ToPath 'C:\Python38;C:\Python38\Scripts'
 
-Invoke-Program msiexec.exe "/i $(Get-Payload 'fio-*.msi') /qn /norestart"
+Invoke-Program msiexec.exe "/i $(Get-Payload 'fio-*.msi') /qn /norestart /l* $Lab\fio.log"
 Add-ToPath "$env:ProgramFiles\fio"
 
 try {
-    Invoke-Program msiexec.exe "/i $(Get-Payload 'VeraCrypt*.msi') /qn /norestart ACCEPTLICENSE=YES"
+    Invoke-Program msiexec.exe "/i $(Get-Payload 'VeraCrypt*.msi') /qn /norestart /l* $Lab\veracrypt.log ACCEPTLICENSE=YES"
 } catch {
     # Its makers offer the MSI for Windows 10 and later, and their other installer is not silent.
     if ([Environment]::OSVersion.Version.Major -ge 10) { throw }
@@ -34,8 +34,10 @@ if (Test-Path "$payload\iozone") {
     Invoke-Program xcopy.exe "$payload\iozone `"$env:ProgramFiles\IOzone`" /e /i /q"
     Add-ToPath "$env:ProgramFiles\IOzone"
 }
-if (Test-Path "$payload\dcrypt_setup.exe") {
-    Invoke-Program "$payload\dcrypt_setup.exe" '/VERYSILENT /SUPPRESSMSGBOXES /NORESTART'
+if (Test-Path "$payload\diskcryptor") {
+    # Its installer does no more than this, but may wait for a click first.
+    Invoke-Program xcopy.exe "$payload\diskcryptor `"$env:ProgramFiles\dcrypt`" /e /i /q"
+    Invoke-Program "$env:ProgramFiles\dcrypt\dcinst.exe" '-setup'
 }
 if (Test-Path "$payload\bestcrypt") {
     Invoke-Program cmd.exe "/c cd /d $payload\bestcrypt && install.cmd"

@@ -1,5 +1,5 @@
 # Turns off what would use the CPU or a disk during a trial. Windows can undo some of this, so
-# each run records what is really in force.
+# each session checks what is really in force.
 $policies = 'SOFTWARE\Policies\Microsoft'
 $current = 'SOFTWARE\Microsoft\Windows NT\CurrentVersion'
 

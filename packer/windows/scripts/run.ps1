@@ -4,13 +4,47 @@ param([string]$Script)
 $ErrorActionPreference = 'Stop'
 $Lab = "$env:ProgramData\cryptbench"
 $SshFolder = "$env:ProgramData\ssh"
+$SlowSeconds = 600
+
+# The host follows a build and a boot on the serial port, which works before SSH does.
+function Write-Serial([string[]]$Lines) {
+    $Lines | ForEach-Object { Write-Host $_ }
+    try {
+        $port = New-Object System.IO.Ports.SerialPort 'COM1'
+        $port.Open()
+        try { $Lines | ForEach-Object { $port.WriteLine($_) } } finally { $port.Close() }
+    } catch {
+        Write-Host "The serial port cannot be written: $_"
+    }
+}
+
+function Write-Stage([string]$Step) {
+    Write-Serial "cryptbench: $(Split-Path -Leaf $Script): $Step"
+}
+
+# How the logs of Setup, of the drivers and of the installers end.
+function Send-Logs {
+    $ErrorActionPreference = 'SilentlyContinue'
+    $panther = "$env:SystemRoot\Panther"
+    $logs = "$panther\setup*.log", "$panther\UnattendGC\setup*.log",
+        "$env:SystemRoot\INF\setupapi.dev.log", "$Lab\*.log"
+    foreach ($log in @(Get-ChildItem $logs)) {
+        Write-Serial (@("--- $($log.FullName)") + @(Get-Content $log.FullName | Select-Object -Last 40))
+    }
+}
 
 # Waits for a program, even one with a window. 3010 is success that wants a restart.
+# The host gives up on one that hangs, so by then it must have the program's name and the logs.
 function Invoke-Program([string]$Program, [string]$Arguments, [int[]]$Success = @(0, 3010)) {
+    Write-Stage "running $Program $Arguments"
     $start = New-Object System.Diagnostics.ProcessStartInfo $Program, $Arguments
     $start.UseShellExecute = $false
     $process = [System.Diagnostics.Process]::Start($start)
-    $process.WaitForExit()
+    if (-not $process.WaitForExit($SlowSeconds * 1000)) {
+        Send-Logs
+        Write-Stage "still waiting for $Program $Arguments"
+        $process.WaitForExit()
+    }
     if ($Success -notcontains $process.ExitCode) {
         throw "$Program $Arguments ended with status $($process.ExitCode)"
     }
@@ -45,17 +79,13 @@ function Set-AuthorizedKey([string]$Key) {
 }
 
 try {
+    Write-Stage 'begun'
     & $Script
+    Write-Stage 'done'
 } catch {
-    $message = "$Script failed: $_"
-    Write-Host $message
-    # Before SSH works, the serial log is all that the host can read.
-    try {
-        $port = New-Object System.IO.Ports.SerialPort 'COM1'
-        $port.Open()
-        $port.WriteLine($message)
-        $port.Close()
-    } finally {
-        exit 1
-    }
+    $failure = "$_" -replace '\s+', ' '
+    # The logs go first, since the host stops the machine at the next line.
+    Send-Logs
+    Write-Serial "cryptbench: FAILED: $(Split-Path -Leaf $Script): $failure"
+    exit 1
 }
