@@ -2,52 +2,17 @@
 
 import csv
 import json
+import os
 import shutil
 from pathlib import Path
 
 import pytest
 
-from cryptbench.course import labs, progress
-from cryptbench.course.assignment import Assignment
-from cryptbench.course.lesson import Answer, Work
+from cryptbench.course import labs
+from cryptbench.course.lesson import Answer
+from tests.course.classwork import assignment, gradebook, solution
 
-MODES = labs.find("modes")
 FORMAT_1 = Path(__file__).with_name("format-1")
-
-
-@pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
-
-
-@pytest.fixture
-def issued(command):
-    Path("roster.csv").write_text("id,name\n1,First\n2,=Second()\n3,Third\n")
-    assert command("course", "issue", "roster.csv").status == 0
-
-
-@pytest.fixture
-def submit(command, issued):
-    def submit(student, answers_of=None, file=None):
-        own = progress.assignment(Path(f"assignments/{student}.assignment.json"))
-        progress.record(own, MODES, solution(answers_of or student))
-        assert command("course", "submit", "-o", file or f"in/{student}.json").status == 0
-        return Path(file or f"in/{student}.json")
-
-    return submit
-
-
-def solution(student):
-    values = MODES.values(Assignment.read(Path(f"assignments/{student}.assignment.json")).seed)
-    return Work(answers={check.name: str(values[check.name]) for check in MODES.checks})
-
-
-def gradebook(command):
-    done = command("course", "grade", "in")
-    assert done.status == 0, done.err
-    with Path("gradebook.csv").open(encoding="utf-8-sig") as file:
-        return {row["id"]: row for row in csv.DictReader(file)}, done.err
 
 
 def test_each_student_has_a_row_and_names_stay_text(command, submit):
@@ -58,7 +23,7 @@ def test_each_student_has_a_row_and_names_stay_text(command, submit):
 
 
 def test_copied_answers_earn_nothing_and_name_their_owner(command, submit):
-    submit(2, answers_of=1)
+    submit(2, solution(1))
     rows, _ = gradebook(command)
     assert int(rows["2"]["total"]) < 4
     assert rows["2"]["remarks"] == "modes has answers of First"
@@ -94,15 +59,36 @@ def test_a_hand_in_survives_a_mail_program(command, submit):
     file.write_text(file.read_text().replace("\n", "\r\n"), encoding="utf-8-sig")
     shutil.copy(file, "in/second upload.txt")
     rows, _ = gradebook(command)
-    assert rows["1"]["total"] == "4"
-    assert "are the same" in rows["1"]["remarks"]
+    assert (rows["1"]["total"], rows["1"]["remarks"]) == ("4", "")
+    assert "second upload.txt" in rows["1"]["file"]
 
 
-def test_a_worse_attempt_loses_no_marks(issued):
-    own = progress.assignment(Path("assignments/1.assignment.json"))
-    progress.record(own, MODES, solution(1))
-    progress.record(own, MODES, Work(notes="later"))
-    assert progress.recorded(own, MODES) == solution(1).model_copy(update={"notes": "later"})
+def test_no_line_of_notes_becomes_a_formula_where_semicolons_separate(command, submit):
+    submit(1, solution(1, notes="first\n=1+1\nsecond;=2+2;\0"))
+    gradebook(command)
+    with Path("gradebook.csv").open(encoding="utf-8-sig", newline="") as file:
+        cells = [cell for row in csv.reader(file, delimiter=";") for cell in row]
+    assert {"'=1+1", "'=2+2"} < set(cells)
+    gradebook(command, "in", "--force")
+
+
+@pytest.mark.parametrize("target", ["course-secret.json", "roster.csv", "in/1.json", "in"])
+def test_force_replaces_nothing_but_a_gradebook(command, submit, target):
+    submit(1)
+    before = {file: file.read_bytes() for file in Path().rglob("*") if file.is_file()}
+    for force in ([], ["--force"]):
+        done = command("course", "grade", "in", "-o", target, *force)
+        assert (done.status, "--force" in done.err) == (2, False)
+    assert {file: file.read_bytes() for file in Path().rglob("*") if file.is_file()} == before
+
+
+def test_a_gradebook_that_was_changed_is_kept(command, submit):
+    submit(1)
+    gradebook(command)
+    changed = Path("gradebook.csv").read_bytes().replace(b"no hand-in", b"was ill")
+    Path("gradebook.csv").write_bytes(changed)
+    gradebook(command, "in", "--force")
+    assert Path("gradebook.kept-1.csv").read_bytes() == changed
 
 
 def test_neither_submit_nor_grade_overwrites_other_work(command, submit):
@@ -113,11 +99,60 @@ def test_neither_submit_nor_grade_overwrites_other_work(command, submit):
     assert Path("gradebook.csv").read_text() == "my marks"
 
 
-def test_the_secret_is_private_and_in_no_assignment(issued):
-    file = Path("course-secret.json")
-    assert file.stat().st_mode & 0o077 == 0
-    secret = json.loads(file.read_text())["secret"]
-    assert not any(secret in each.read_text() for each in Path("assignments").iterdir())
+def test_every_file_and_folder_is_private(command, request):
+    umask = os.umask(0o022)
+    request.addfinalizer(lambda: os.umask(umask))
+    request.getfixturevalue("submit")(1)
+    gradebook(command)
+    made = [path for path in Path().rglob("*") if path.parts[0] not in ("roster.csv", "data")]
+    made += Path("data/cryptbench").rglob("*")
+    assert {"course-secret.json", "1.json", "modes.json", "gradebook.csv"} < {p.name for p in made}
+    assert [path for path in made if path.stat().st_mode & 0o077] == []
+
+
+def test_an_assignment_holds_nothing_of_the_class(command):
+    Path("roster.csv").write_text("id,name,email\n1,First,1@example.org\n2,Second,2@example.org\n")
+    command("course", "issue", "roster.csv")
+    secret = json.loads(Path("course-secret.json").read_text())["secret"]
+    text = Path("assignments/1.assignment.json").read_text()
+    assert [each for each in (secret, assignment(2).seed, "Second", "@") if each in text] == []
+
+
+def test_a_second_group_gets_only_its_own_assignments(command, issued):
+    Path("b.csv").write_text("id,name\n4,Fourth\n")
+    assert command("course", "issue", "b.csv", "-o", "b").status == 0
+    assert [file.name for file in Path("b").glob("*.json")] == ["4.assignment.json"]
+
+
+def test_a_known_id_under_a_new_name_is_refused(command, issued):
+    secret = Path("course-secret.json").read_bytes()
+    Path("b.csv").write_text("id,name\n4,Fourth\n1,Fifth\n")
+    done = command("course", "issue", "b.csv", "-o", "b")
+    assert (done.status, "First" in done.err, "Fifth" in done.err) == (2, True, True)
+    assert Path("course-secret.json").read_bytes() == secret
+    assert not Path("b").exists()
+
+
+@pytest.mark.parametrize(
+    ("row", "status"), [('"ELEVE, First",', 0), ("First Élève,2@example.org", 2)]
+)
+def test_the_spelling_of_a_name_may_change_and_the_email_may_not(command, row, status):
+    Path("roster.csv").write_text("id,name,email\n1,First Élève,1@example.org\n")
+    command("course", "issue", "roster.csv")
+    Path("roster.csv").write_text(f"id,name,email\n1,{row}\n")
+    assert command("course", "issue", "roster.csv").status == status
+
+
+def test_a_hand_in_under_another_name_counts_only_after_a_rename(command, submit):
+    submit(1)
+    secret = Path("course-secret.json")  # as version 0.1.0 left it after a second class
+    secret.write_text(secret.read_text().replace("First", "Fifth"))
+    rows, said = gradebook(command)
+    assert (rows["1"]["total"], "--rename 1" in said) == ("", True)
+    Path("roster.csv").write_text("id,name\n1,Fifth\n")
+    assert command("course", "issue", "roster.csv", "--rename", "2").status == 2
+    assert command("course", "issue", "roster.csv", "--rename", "1").status == 0
+    assert gradebook(command, "in", "--force")[0]["1"]["total"] == "4"
 
 
 def test_a_latecomer_changes_nobodys_assignment(command, issued):
@@ -125,7 +160,9 @@ def test_a_latecomer_changes_nobodys_assignment(command, issued):
     Path("late.csv").write_text("Autumn term\n\nName;EMAIL\n../Größe;\nFourth;4@example.org\n")
     assert command("course", "issue", "late.csv").status == 0
     assert Path("assignments/1.assignment.json").read_text() == before
-    stems = {file.name.removesuffix(".assignment.json") for file in Path("assignments").iterdir()}
+    stems = {
+        file.name.removesuffix(".assignment.json") for file in Path("assignments").glob("[!.]*")
+    }
     assert stems == {"1", "2", "3", "größe", "4@example.org"}
 
 

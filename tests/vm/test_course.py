@@ -1,12 +1,13 @@
 """Plays the teaching labs with the commands in their handouts and instructor's notes."""
 
 import csv
+import functools
 import re
 import shlex
 
 import pytest
 
-from cryptbench.course.labs import LESSONS
+from cryptbench.course.labs import LESSONS, find
 from cryptbench.course.lesson import Answer
 from tests.vm.driver import Driver
 
@@ -41,27 +42,83 @@ def speeds(race):
     return {name: float(number) * scale[prefix] for name, number, prefix in found}
 
 
-@pytest.mark.parametrize("lesson", PLAYABLE)
-def test_a_lab_from_roster_to_gradebook(lab, tmp_path, lesson):
-    student = Driver(tmp_path)
-    student.environment["XDG_DATA_HOME"] = str(tmp_path / "data")
-    total = len(lesson.checks)
+class Student(Driver):
+    """The first of a class of two."""
 
-    def in_vm(script):
-        in_folder = f"cd course/{lesson.name}\n{script}"
-        return student.ssh(f"bash -ec {shlex.quote(in_folder)}")
+    def __init__(self, folder):
+        super().__init__(folder)
+        self.environment["XDG_DATA_HOME"] = str(folder / "data")
+        (folder / "roster.csv").write_text("id,name\n1,First\n2,Second\n")
+        self.cryptbench("course", "issue", "roster.csv")
+
+    def start(self, name, number=1, status=0):
+        own = f"assignments/{number}.assignment.json"
+        return self.cryptbench("course", "start", name, "--assignment", own, status=status)
+
+    def in_lab(self, name, script):
+        in_folder = f"cd course/{name}\n{script}"
+        return self.ssh(f"bash -ec {shlex.quote(in_folder)}")
+
+    def gradebook(self):
+        self.cryptbench("course", "grade", "in")
+        with (self.folder / "gradebook.csv").open(encoding="utf-8-sig") as file:
+            return list(csv.DictReader(file))
+
+
+@pytest.fixture
+def student(lab, tmp_path):
+    student = Student(tmp_path)
+    yield student
+    student.cryptbench("course", "abandon")
+    student.ssh("rm -f course/*/.owner", status=None)
+
+
+def solutions_of(lesson):
+    return tasks(lesson.handout.parent / "notes" / lesson.handout.name)
+
+
+@pytest.mark.full
+def test_work_outlives_resets_and_the_vm_without_a_check(student):
+    tpm = find("tpm")
+    steps = [shown + solutions_of(tpm).get(task, "") for task, shown in tasks(tpm.handout).items()]
+    in_vm = functools.partial(student.in_lab, "tpm")
+    lines = ["1. Größe, 'quoted' $(text)", "  2. indented", "3. third", "4. fourth"]
+
+    def add_note(number):
+        assert in_vm("cat notes.txt").splitlines() == lines[:number]
+        in_vm(f"echo {shlex.quote(lines[number])} >>notes.txt")
+
+    student.start("tpm")
+    add_note(0)
+    student.cryptbench("course", "reset", "tpm")
+    add_note(1)
+    student.cryptbench("reset")
+    student.start("tpm")
+    add_note(2)
+    in_vm("".join(steps[:4]))
+    student.cryptbench("down")
+
+    student.start("tpm")
+    in_vm(steps[5])
+    assert "4 of 5 checks" in student.cryptbench("course", "check", "tpm", status=1)
+    add_note(3)
+    student.cryptbench("course", "submit", "-o", "in/1.json")
+    first, _ = student.gradebook()
+    assert (first["total"], first["tpm notes"]) == ("4", "\n".join(lines))
+
+
+@pytest.mark.parametrize("lesson", PLAYABLE)
+def test_a_lab_from_roster_to_gradebook(student, lesson):
+    total = len(lesson.checks)
+    in_vm = functools.partial(student.in_lab, lesson.name)
 
     def check(status):
         return student.cryptbench("course", "check", lesson.name, status=status)
 
-    (tmp_path / "roster.csv").write_text("id,name\n1,First\n2,Second\n")
-    student.cryptbench("course", "issue", "roster.csv")
-    start = ("course", "start", lesson.name, "--assignment")
-    student.ssh(f"rm -f course/{lesson.name}/.owner", status=None)  # in a lab that was up before
-    student.cryptbench(*start, "assignments/1.assignment.json")
+    student.start(lesson.name)
     assert f"0 of {total} checks" in check(1)
 
-    solutions = tasks(lesson.handout.parent / "notes" / lesson.handout.name)
+    solutions = solutions_of(lesson)
     for heading, commands in tasks(lesson.handout).items():
         shown = in_vm(commands)
         if "Too good to be true" in heading:
@@ -76,7 +133,7 @@ def test_a_lab_from_roster_to_gradebook(lab, tmp_path, lesson):
     student.cryptbench("course", "submit", "-o", "in/1.json")
     answers = in_vm("cat answers.txt")
 
-    refusal = student.cryptbench(*start, "assignments/2.assignment.json", status=1)
+    refusal = student.start(lesson.name, 2, status=1)
     assert "another assignment" in refusal
     student.cryptbench("course", "reset", lesson.name)
     assert f"0 of {total} checks" in check(1)
@@ -86,9 +143,7 @@ def test_a_lab_from_roster_to_gradebook(lab, tmp_path, lesson):
     assert all(f"wrong  {name}:" in copied for name in personal)
     student.cryptbench("course", "submit", "-o", "in/2.json")
 
-    student.cryptbench("course", "grade", "in")
-    with (tmp_path / "gradebook.csv").open(encoding="utf-8-sig") as file:
-        first, second = csv.DictReader(file)
+    first, second = student.gradebook()
     assert (first["total"], first[f"{lesson.name} notes"]) == (str(total), "'=my notes")
     assert int(second["total"]) < total
     assert ("answers of First" in second["remarks"]) == bool(personal)

@@ -1,8 +1,10 @@
 """The commands of the teaching labs."""
 
+import functools
 import json
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, ParamSpec
 
 import typer
 
@@ -12,8 +14,10 @@ from cryptbench.console import out, say, warn
 from cryptbench.errors import CryptbenchError, InputError
 
 if TYPE_CHECKING:
+    from cryptbench.course.assignment import Assignment
     from cryptbench.course.guest import Desk
 
+P = ParamSpec("P")
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Take or teach the labs.")
 LabName = Annotated[str, typer.Argument(help="Its number or name in `course list`.")]
 AssignmentFile = Annotated[
@@ -21,6 +25,17 @@ AssignmentFile = Annotated[
 ]
 SecretFile = Annotated[Path, typer.Option(help="The class and its secret. Keep it to yourself.")]
 SECRET = Path("course-secret.json")
+
+
+def saving_work(command: Callable[P, None]) -> Callable[P, None]:
+    """For a command that can remove or replace a VM: it first records the course work in there."""
+
+    @functools.wraps(command)
+    def guarded(*arguments: P.args, **options: P.kwargs) -> None:
+        _save_work()
+        command(*arguments, **options)
+
+    return guarded
 
 
 @app.command("list")
@@ -49,34 +64,53 @@ def list_(as_json: AsJson = False) -> None:
 
 
 @app.command()
-def start(lab: LabName, assignment: AssignmentFile = None) -> None:
+def start(
+    lab: LabName,
+    assignment: AssignmentFile = None,
+    self_study: Annotated[
+        bool, typer.Option("--self-study", help="Work without an instructor.")
+    ] = False,
+) -> None:
     """Bring up the VM and prepare a lab's volumes. Work in progress stays."""
     from cryptbench.course import classroom, labs, progress
     from cryptbench.course.guest import Desk
     from cryptbench.lab import lock
 
-    lesson, own = labs.find(lab), progress.assignment(assignment)
+    lesson, own = labs.find(lab), progress.choose(assignment, self_study=self_study)
     if not lesson.has_been_run:
         warn("This lab has never been run. Expect to mend it.")
     with lock.exclusive():
-        desk = Desk(classroom.bring_up(lesson).ssh, lesson, own)
-        if not _is_prepared(desk):
-            desk.reset()
-    _show_the_way(desk)
+        classroom.save_work()
+        desk = Desk(classroom.bring_up(lesson).ssh, lesson)
+        if not (_is_prepared(desk, own) and desk.is_intact()):
+            _prepare(desk, own)
+    _show_the_way(desk, own)
 
 
 @app.command()
 def reset(lab: LabName) -> None:
-    """Throw away a lab's volumes and answers, and prepare it again."""
+    """Prepare a lab's volumes afresh. Your points and notes stay."""
     from cryptbench.course import classroom, labs, progress
     from cryptbench.course.guest import Desk
     from cryptbench.lab import lock
 
-    lesson, own = labs.find(lab), progress.assignment()
+    lesson, own = labs.find(lab), progress.current()
     with lock.exclusive():
-        desk = Desk((classroom.running(lesson) or classroom.bring_up(lesson)).ssh, lesson, own)
-        desk.reset()
-    _show_the_way(desk)
+        classroom.save_work()
+        desk = Desk((classroom.running(lesson) or classroom.bring_up(lesson)).ssh, lesson)
+        _prepare(desk, own)
+    _show_the_way(desk, own)
+
+
+@app.command()
+def abandon() -> None:
+    """Give up the unsaved work in a broken VM, so that it can be reset or removed."""
+    from cryptbench.course import classroom
+    from cryptbench.lab import lock
+
+    with lock.exclusive():
+        classroom.watch([])
+    out.print("Nothing is saved from the VM until the next `course start`. Your record stays.")
 
 
 @app.command()
@@ -91,21 +125,22 @@ def check(
     from cryptbench.course.guest import Desk
     from cryptbench.lab import lock
 
-    lesson, own = labs.find(lab), progress.assignment()
+    lesson, own = labs.find(lab), progress.current()
     with lock.exclusive():
         machine = classroom.running(lesson)
-        if not machine or not _is_prepared(desk := Desk(machine.ssh, lesson, own)):
+        if not machine or not _is_prepared(desk := Desk(machine.ssh, lesson), own):
             raise CryptbenchError(f"Run `cryptbench course start {lesson.name}` first.")
-        work = desk.work()
+        work = desk.work(own)
     if lesson.review:
         states = lesson.review(lesson.values(own.seed), work, results)
         work = work.model_copy(update={"states": states})
-    progress.record(own, lesson, work)
+    whole = progress.record(own.fingerprint, lesson, work)
 
-    passed = lesson.passed(own.seed, work)
+    passed, passed_now = lesson.passed(own.seed, whole), lesson.passed(own.seed, work)
     for each in lesson.checks:
         if each.name in passed:
-            out.print(f"ok     {each.name}", style="green")
+            when = "" if each.name in passed_now else " (in an earlier attempt)"
+            out.print(f"ok     {each.name}{when}", style="green")
         else:
             mark = "wrong" if each.name in work.answers else "to do"
             out.print(f"{mark}  {each.name}: {each.hint}", soft_wrap=True)
@@ -119,21 +154,23 @@ def submit(
         Path | None, typer.Option("--output", "-o", show_default="ID.hand-in.json")
     ] = None,
 ) -> None:
-    """Write the file to hand in, with your best checked attempt at each lab."""
-    from cryptbench.course import files, progress
-    from cryptbench.course.assignment import SELF_STUDY, HandIn
-    from cryptbench.course.labs import LESSONS
+    """Write the file to hand in, with all your points and notes."""
+    from cryptbench.course import files, labs, progress
+    from cryptbench.course.assignment import SELF_STUDY
 
-    own = progress.assignment()
-    done = {lesson: work for lesson in LESSONS if (work := progress.recorded(own, lesson))}
-    if not done:
-        raise CryptbenchError("Nothing is recorded yet. Run `cryptbench course check LAB` first.")
+    own = progress.current()
+    _save_work()
     file = output or Path(f"{own.student.file_stem}.hand-in.json")
     if file.exists():
-        files.read(file, HandIn, "an earlier hand-in, so it stays. Name another file with -o")
-    files.write(file, progress.hand_in(own, {lesson.name: work for lesson, work in done.items()}))
-    for lesson, work in done.items():
-        out.print(f"{lesson.name}: {len(lesson.passed(own.seed, work))} of {len(lesson.checks)}")
+        progress.take_in(own, file)
+    hand_in = progress.hand_in(own)
+    if not hand_in.labs:
+        raise CryptbenchError("There is no work to hand in yet. `course start LAB` begins a lab.")
+    files.write(file, hand_in)
+    for name, work in hand_in.labs.items():
+        lesson = labs.find(name)
+        points = f"{len(lesson.passed(own.seed, work))} of {len(lesson.checks)}"
+        out.print(f"{name}: {points}, {'with notes' if work.notes else 'and notes.txt is empty'}")
     out.print(f"Hand in {file}", soft_wrap=True)
     if own.course == SELF_STUDY:
         warn("No instructor can grade self-study. For a class, start with --assignment FILE.")
@@ -144,11 +181,17 @@ def issue(
     roster: Annotated[Path, typer.Argument(help="A CSV with `name`, and `id` or `email`.")],
     output: Annotated[Path, typer.Option("--output", "-o")] = Path("assignments"),
     secret: SecretFile = SECRET,
+    rename: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="ID", help="The same person has a new name or email. May be repeated."
+        ),
+    ] = None,
 ) -> None:
     """Write an assignment file for each student."""
     from cryptbench.course.roster import issue, read_roster
 
-    count = issue(read_roster(roster), secret, output)
+    count = issue(read_roster(roster), secret, output, rename or [])
     out.print(f"Assignments in {output}: {count}. Each student gets only one.", soft_wrap=True)
     out.print(f"Keep {secret} private and safe: grading needs it.", soft_wrap=True)
 
@@ -164,8 +207,10 @@ def grade(
     from cryptbench.course import grading
     from cryptbench.course.roster import Course
 
-    if output.exists() and not force:
-        raise InputError(f"{output} exists, and may hold your marks. Use -o, or --force.")
+    if output.exists():
+        grading.require_gradebook(output)
+        if not force:
+            raise InputError(f"{output} exists, and may hold your marks. Use -o, or --force.")
     grades, refused = grading.grade(Course.read(secret), folder, output)
     grading.write_gradebook(grades, output)
     for reason in refused:
@@ -173,13 +218,31 @@ def grade(
     for each in grades:
         for remark in each.remarks:
             say(f"{each.student.name}: {remark}")
-    graded = sum(each.hand_in is not None for each in grades)
+    graded = sum(bool(each.hand_ins) for each in grades)
     out.print(f"Graded {graded} of {len(grades)} students: {output}", soft_wrap=True)
 
 
-def _is_prepared(desk: "Desk") -> bool:
-    owner = desk.owner()
-    if owner and owner != desk.assignment.fingerprint:
+def _save_work() -> None:
+    from cryptbench.course import classroom
+    from cryptbench.lab import lock
+
+    if classroom.watched():
+        with lock.exclusive():
+            classroom.save_work()
+
+
+def _prepare(desk: "Desk", own: "Assignment") -> None:
+    from cryptbench.course import notes, progress
+
+    earlier = progress.recorded(own.fingerprint, desk.lesson)
+    desk.reset(own, notes.current(earlier.notes) if earlier else "")
+
+
+def _is_prepared(desk: "Desk", own: "Assignment") -> bool:
+    from cryptbench.course import guest
+
+    owner = guest.owners(desk.ssh).get(desk.lesson.name)
+    if owner and owner != own.fingerprint:
         raise CryptbenchError(
             "The VM holds this lab for another assignment. "
             f"`cryptbench course reset {desk.lesson.name}` replaces it with yours."
@@ -187,9 +250,9 @@ def _is_prepared(desk: "Desk") -> bool:
     return bool(owner)
 
 
-def _show_the_way(desk: "Desk") -> None:
+def _show_the_way(desk: "Desk", own: "Assignment") -> None:
     for line in (
-        f"{desk.lesson.title} is ready for {desk.assignment.student.name}.",
+        f"{desk.lesson.title} is ready for {own.student.name}.",
         f"Read:  {desk.lesson.handout}",
         f"Work:  cryptbench ssh, then cd {desk.folder}",
         f"Check: cryptbench course check {desk.lesson.name}",

@@ -5,6 +5,7 @@ import hmac
 import json
 import re
 import secrets
+import unicodedata
 from pathlib import Path
 
 from cryptbench.course import files
@@ -21,6 +22,10 @@ class Student(Record):
     @property
     def file_stem(self) -> str:
         return re.sub(r"[^\w.@-]+", "-", self.id).strip(".-")[:60] or "student"
+
+    def is_called(self, name: str) -> bool:
+        """Whatever the case, accents, punctuation and order of its words."""
+        return _words(name) == _words(self.name)
 
 
 class Assignment(Record):
@@ -56,3 +61,11 @@ class HandIn(Record):
         labs = {name: [work.answers, work.states, work.notes] for name, work in self.labs.items()}
         text = json.dumps([self.course, self.student.id, self.created, labs], sort_keys=True)
         return hmac.digest(seed.encode(), text.encode(), "sha256").hex()
+
+    def is_signed_by(self, seed: str) -> bool:
+        return hmac.compare_digest(self.signature_by(seed).encode(), self.signature.encode())
+
+
+def _words(name: str) -> list[str]:
+    letters = unicodedata.normalize("NFKD", name.casefold())
+    return sorted(re.findall(r"\w+", re.sub("[\u0300-\u036f]", "", letters)))

@@ -1,22 +1,24 @@
-"""The VM in which a lesson takes place. Call these only while holding the lab's lock."""
+"""The VMs in which lessons take place. Call these only while holding the lab's lock."""
 
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 
 from cryptbench import paths
+from cryptbench.course import guest, progress
+from cryptbench.course.labs import LESSONS
 from cryptbench.course.lesson import Lesson
-from cryptbench.experiment import load, plan
-from cryptbench.lab import labs, machine
+from cryptbench.errors import CryptbenchError
+from cryptbench.lab import machine
 from cryptbench.lab.machine import Machine
 from cryptbench.lab.site import HERE
 
 
-def _name_file() -> Path:
-    return paths.state() / "course-machine"
-
-
 def bring_up(lesson: Lesson) -> Machine:
     """The image's default machine, which is also the one that `make lab` and `make box` give."""
+    from cryptbench.experiment import load, plan
+    from cryptbench.lab import labs
+
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "course.yaml")
         matrix = "schemes: [plain], workloads: [seq-read]"
@@ -26,19 +28,60 @@ def bring_up(lesson: Lesson) -> Machine:
     labs.up([lab])
     [label] = lab.specs
     lab.guest_facts(label)  # this stops udev, which would race with the students' commands
-    _name_file().write_text(lab.machines[label].name)
+    watch({*watched(), lab.machines[label].name})
     return lab.machines[label]
 
 
 def running(lesson: Lesson) -> Machine | None:
-    """The machine of the last `bring_up`, if it still exists and suits the lesson."""
-    name = _name_file().read_text() if _name_file().exists() else ""
-    if name.rpartition("-")[0] != lesson.image:
-        return None
-    for each in machine.existing(HERE):
-        if each.name == name and (state := each.state) != "missing":
-            if state != "running":
-                each.wake()
-                each.wait_for_ssh()
-            return each
-    return None
+    """A machine of `bring_up`, if one still exists that suits the lesson."""
+    suitable = (each for each in _machines() if each.name.rpartition("-")[0] == lesson.image)
+    return next(map(_awake, suitable), None)
+
+
+def save_work() -> None:
+    """Records every lab in the VMs, each for the assignment that it was prepared for."""
+    in_use = []
+    try:
+        for each in map(_awake, _machines()):
+            owners = guest.owners(each.ssh)
+            for lesson in LESSONS:
+                if owner := owners.get(lesson.name):
+                    _save(guest.Desk(each.ssh, lesson), owner)
+            in_use += [each.name] if owners else []
+    except CryptbenchError as error:
+        raise CryptbenchError(
+            f"Your course work could not be saved from the VM, so nothing was done. {error}\n"
+            "Mend that and try again. `cryptbench course abandon` gives up the unsaved work."
+        ) from None
+    watch(in_use)
+
+
+def watched() -> list[str]:
+    """The names of the machines that may hold a student's work. This needs no lock."""
+    return _names_file().read_text().split() if _names_file().exists() else []
+
+
+def watch(names: Iterable[str]) -> None:
+    paths.write_whole(_names_file(), "\n".join(sorted(names)))
+
+
+def _save(desk: guest.Desk, owner: str) -> None:
+    own = progress.assignment_of(owner)
+    progress.record(owner, desk.lesson, desk.work(own) if own else desk.writing())
+
+
+def _names_file() -> Path:
+    return paths.state() / "course-machine"
+
+
+def _machines() -> list[Machine]:
+    names = watched()
+    existing = machine.existing(HERE) if names else []
+    return [each for each in existing if each.name in names and each.state != "missing"]
+
+
+def _awake(each: Machine) -> Machine:
+    if each.state != "running":
+        each.wake()
+        each.wait_for_ssh()
+    return each

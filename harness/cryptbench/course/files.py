@@ -4,12 +4,13 @@ import json
 from pathlib import Path
 from typing import TypeVar
 
-from cryptbench import paths
+from cryptbench import own_files
 from cryptbench.errors import InputError
 from cryptbench.results.records import Record
 
 FORMAT_VERSION = 1
-_LARGEST = 2**22
+PRIVATE = 0o600
+_LARGEST = 2**24
 R = TypeVar("R", bound=Record)
 
 
@@ -27,6 +28,17 @@ def read(file: Path, model: type[R], what: str) -> R:
         raise InputError(f"{file} is damaged, or is not {what}.") from None
 
 
-def write(file: Path, record: Record, *, private: bool = False) -> None:
-    file.parent.mkdir(parents=True, exist_ok=True)
-    paths.write_whole(file, record.model_dump_json(indent=2) + "\n", 0o600 if private else 0o666)
+def encoded(record: Record) -> bytes:
+    content = f"{record.model_dump_json(indent=2)}\n".encode()
+    if len(content) > _LARGEST:
+        raise InputError(
+            f"A course file may hold {_LARGEST >> 20} MiB, and this one would not fit."
+        )
+    return content
+
+
+def write(file: Path, content: Record | bytes) -> None:
+    """Among the user's files. All that the course writes is for one person's eyes."""
+    for folder in reversed(file.parents):
+        folder.mkdir(0o700, exist_ok=True)
+    own_files.write(file, encoded(content) if isinstance(content, Record) else content, PRIVATE)

@@ -1,29 +1,37 @@
 """Judges a folder of hand-ins again from the secret, and writes the gradebook."""
 
 import csv
-import hmac
+import io
 from dataclasses import dataclass, field
+from functools import partial, reduce
 from pathlib import Path
 
 from cryptbench.analysis.summary_csv import spreadsheet_cell
 from cryptbench.course import files
-from cryptbench.course.assignment import HandIn, Student
+from cryptbench.course.assignment import HandIn
 from cryptbench.course.labs import LESSONS
 from cryptbench.course.lesson import Answer, Lesson, Work, tidy
-from cryptbench.course.roster import Course
+from cryptbench.course.roster import Course, Member
 from cryptbench.errors import InputError
+from cryptbench.tabular import read_table
+
+_LONGEST_CELL = 30_000  # a spreadsheet's holds 32,767 characters
 
 
 @dataclass
 class Grade:
-    student: Student
+    student: Member
     seed: str
-    file: str = ""
-    hand_in: HandIn | None = None
+    hand_ins: dict[str, HandIn] = field(default_factory=dict)  # by file
     remarks: list[str] = field(default_factory=list)
 
+    def attempts(self, lesson: Lesson) -> list[Work]:
+        in_order = sorted(self.hand_ins.values(), key=lambda hand_in: hand_in.created)
+        return [each.labs[lesson.name] for each in in_order if lesson.name in each.labs]
+
     def work(self, lesson: Lesson) -> Work | None:
-        return self.hand_in.labs.get(lesson.name) if self.hand_in else None
+        attempts = self.attempts(lesson)
+        return reduce(partial(lesson.merged, self.seed), attempts) if attempts else None
 
     def points(self, lesson: Lesson) -> int | None:
         work = self.work(lesson)
@@ -57,19 +65,21 @@ def _accept(file: Path, course: Course, grades: dict[str, Grade]) -> None:
 
     def is_signed_by(grade: Grade) -> bool:
         as_made = hand_in.model_copy(update={"student": grade.student})
-        candidates = (each.signature_by(grade.seed) for each in (hand_in, as_made))
-        return any(hmac.compare_digest(c.encode(), hand_in.signature.encode()) for c in candidates)
+        return hand_in.is_signed_by(grade.seed) or as_made.is_signed_by(grade.seed)
 
     if not is_signed_by(own):
         maker = next(filter(is_signed_by, grades.values()), None)
         cause = f"is a renamed copy of {maker.student.name}'s" if maker else "was edited"
         own.remarks.append(f"{file.name} {cause}")
         raise InputError(f"{file} names {own.student.name}, and {cause}.")
-    if own.hand_in:
-        same = own.hand_in.signature == hand_in.signature
-        own.remarks.append(f"{file} and {own.file} are " + ("the same" if same else "two versions"))
-    if not own.hand_in or hand_in.created > own.hand_in.created:
-        own.hand_in, own.file = hand_in, str(file)
+    if not (own.student.is_renamed or own.student.is_called(hand_in.student.name)):
+        own.remarks.append(f"{file.name} was made by {hand_in.student.name}")
+        raise InputError(
+            f"{file} was made by {hand_in.student.name}, and its id now belongs to "
+            f"{own.student.name}. If they are one person, issue again with --rename "
+            f"{own.student.id}."
+        )
+    own.hand_ins[str(file)] = hand_in
 
 
 def _name_copies(lesson: Lesson, grades: list[Grade]) -> None:
@@ -80,29 +90,43 @@ def _name_copies(lesson: Lesson, grades: list[Grade]) -> None:
         for name in names:
             owners.setdefault((name, str(values[name])), []).append(each)
     for each in grades:
-        answers = (each.work(lesson) or Work()).answers
+        answers = {pair for work in each.attempts(lesson) for pair in work.answers.items()}
         sources = set()
-        for name, answer in answers.items():
+        for name, answer in answers:
             right_for = owners.get((name, tidy(answer)), [])
             if len(right_for) == 1 and right_for != [each]:
                 sources.add(right_for[0].student.name)
         each.remarks += [f"{lesson.name} has answers of {name}" for name in sorted(sources)]
 
 
+def require_gradebook(file: Path) -> None:
+    try:
+        read_table(file, ["id", "name", "total", "remarks"])
+    except InputError:
+        raise InputError(f"{file} is no gradebook, so it stays. Name another with -o.") from None
+
+
 def write_gradebook(grades: list[Grade], file: Path) -> None:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(
+        [
+            *("id", "name", *(f"{each.name} (of {len(each.checks)})" for each in LESSONS)),
+            *("total", "remarks", "file", *(f"{each.name} notes" for each in LESSONS)),
+        ]
+    )
+    for each in grades:
+        points = [each.points(lesson) for lesson in LESSONS]
+        total = sum(filter(None, points)) if each.hand_ins else None
+        remarks = "; ".join(each.remarks if each.hand_ins else ["no hand-in", *each.remarks])
+        notes = [_shortened((each.work(lesson) or Work()).notes) for lesson in LESSONS]
+        sources = "\n".join(each.hand_ins)
+        row = (each.student.id, each.student.name, *points, total, remarks, sources, *notes)
+        writer.writerow(map(spreadsheet_cell, row))
     # With the byte-order mark, Excel reads names as UTF-8.
-    with file.open("w", encoding="utf-8-sig", errors="replace", newline="") as opened:
-        writer = csv.writer(opened)
-        writer.writerow(
-            [
-                *("id", "name", *(f"{each.name} (of {len(each.checks)})" for each in LESSONS)),
-                *("total", "remarks", "file", *(f"{each.name} notes" for each in LESSONS)),
-            ]
-        )
-        for each in grades:
-            points = [each.points(lesson) for lesson in LESSONS]
-            total = sum(filter(None, points)) if each.hand_in else None
-            remarks = "; ".join(each.remarks if each.hand_in else ["no hand-in", *each.remarks])
-            notes = [(each.work(lesson) or Work()).notes for lesson in LESSONS]
-            row = (each.student.id, each.student.name, *points, total, remarks, each.file, *notes)
-            writer.writerow(map(spreadsheet_cell, row))
+    files.write(file, text.getvalue().replace("\0", "").encode("utf-8-sig", "replace"))
+
+
+def _shortened(notes: str) -> str:
+    is_long = len(notes) > _LONGEST_CELL
+    return f"{notes[:_LONGEST_CELL]}\n[The rest is in the hand-in]" if is_long else notes

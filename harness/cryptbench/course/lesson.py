@@ -1,11 +1,13 @@
 """What a teaching lab is made of, and how work on it is judged."""
 
+import functools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from cryptbench import paths
+from cryptbench.course import notes
 from cryptbench.course.draw import Draw
 from cryptbench.results.records import Record
 
@@ -13,7 +15,7 @@ Values = Mapping[str, int | str]
 
 
 class Work(Record):
-    """What `course check` found."""
+    """What a student has done in one lab."""
 
     answers: dict[str, str] = {}
     states: list[str] = []  # the state checks that held
@@ -53,7 +55,7 @@ class Lesson:
         return paths.DATA / "docs" / "course" / f"{self.name}.md"
 
     def values(self, seed: str) -> Values:
-        return self.draw_values(Draw(seed, self.name))
+        return _drawn(self, seed)
 
     def passed(self, seed: str, work: Work) -> list[str]:
         values = self.values(seed)
@@ -64,6 +66,21 @@ class Lesson:
             return tidy(work.answers.get(check.name, "")) == str(values[check.name])
 
         return [check.name for check in self.checks if passes(check)]
+
+    def merged(self, seed: str, earlier: Work, later: Work) -> Work:
+        """It passes each check that either passes, and has every line of their notes."""
+        passed = self.passed(seed, earlier)
+        right = {name: text for name, text in earlier.answers.items() if name in passed}
+        return Work(
+            answers=earlier.answers | later.answers | right,
+            states=list(dict.fromkeys([*earlier.states, *later.states])),
+            notes=notes.joined(earlier.notes, later.notes),
+        )
+
+
+@functools.cache
+def _drawn(lesson: Lesson, seed: str) -> Values:
+    return lesson.draw_values(Draw(seed, lesson.name))
 
 
 def tidy(answer: str) -> str:

@@ -1,47 +1,109 @@
-"""The student's assignment and checked work. They are kept on the host, and outlive the VM."""
+"""The student's assignments and recorded work. They are kept on the host, and outlive the VM."""
 
 from datetime import UTC, datetime
 from pathlib import Path
 
 import platformdirs
 
-from cryptbench.course import files
-from cryptbench.course.assignment import Assignment, HandIn
+from cryptbench import paths
+from cryptbench.course import files, notes
+from cryptbench.course.assignment import SELF_STUDY, Assignment, HandIn
+from cryptbench.course.labs import LESSONS
 from cryptbench.course.lesson import Lesson, Work
+from cryptbench.errors import CryptbenchError, InputError
+from cryptbench.results.records import Record
+
+_ASSIGNMENT = "assignment.json"
 
 
-def _folder() -> Path:
-    return platformdirs.user_data_path("cryptbench") / "course"
-
-
-def assignment(given: Path | None = None) -> Assignment:
-    """The one given now, else the one given last, else one for self-study."""
-    kept = _folder() / "assignment.json"
-    if not given and kept.exists():
-        return Assignment.read(kept)
-    chosen = Assignment.read(given) if given else Assignment.for_self_study()
-    files.write(kept, chosen)
+def choose(given: Path | None, *, self_study: bool = False) -> Assignment:
+    """Self-study is never assumed, since no instructor can grade it."""
+    if given and self_study:
+        raise InputError("Give --assignment or --self-study, not both.")
+    last = _last()
+    if given:
+        chosen = Assignment.read(given)
+    elif self_study:
+        chosen = next((a for a in _known() if a.course == SELF_STUDY), Assignment.for_self_study())
+    elif last and last.course != SELF_STUDY:
+        chosen = last
+    else:
+        raise InputError(
+            "In a class, add --assignment FILE with the file from your instructor. On your own, "
+            "add --self-study: nobody can grade that work."
+        )
+    for each in filter(None, (last, chosen)):
+        _keep(_folder() / each.fingerprint / _ASSIGNMENT, each)
+    _keep(_folder() / _ASSIGNMENT, chosen)
     return chosen
 
 
-def _work_file(own: Assignment, lesson: Lesson) -> Path:
-    return _folder() / own.fingerprint / f"{lesson.name}.json"
+def current() -> Assignment:
+    if last := _last():
+        return last
+    raise CryptbenchError("No lab was started yet. Run `cryptbench course start LAB` first.")
 
 
-def recorded(own: Assignment, lesson: Lesson) -> Work | None:
-    file = _work_file(own, lesson)
+def assignment_of(fingerprint: str) -> Assignment | None:
+    return next((each for each in _known() if each.fingerprint == fingerprint), None)
+
+
+def recorded(fingerprint: str, lesson: Lesson) -> Work | None:
+    file = _work_file(fingerprint, lesson)
     return files.read(file, Work, "a record of work") if file.exists() else None
 
 
-def record(own: Assignment, lesson: Lesson, work: Work) -> None:
-    """Keeps the best attempt and the latest notes, so that a reset loses no marks."""
-    earlier = recorded(own, lesson) or Work()
-    best = max(work, earlier, key=lambda attempt: len(lesson.passed(own.seed, attempt)))
-    notes = work.notes or earlier.notes
-    files.write(_work_file(own, lesson), best.model_copy(update={"notes": notes}))
+def record(fingerprint: str, lesson: Lesson, work: Work) -> Work:
+    """Adds to the record of the assignment that the work was done for, and returns it."""
+    earlier = recorded(fingerprint, lesson) or Work()
+    if own := assignment_of(fingerprint):
+        whole = lesson.merged(own.seed, earlier, work)
+    else:  # without the seed, a wrong answer could displace a right one
+        whole = earlier.model_copy(update={"notes": notes.joined(earlier.notes, work.notes)})
+    if whole != earlier:
+        _keep(_work_file(fingerprint, lesson), whole)
+    return whole
 
 
-def hand_in(own: Assignment, labs: dict[str, Work]) -> HandIn:
+def take_in(own: Assignment, file: Path) -> None:
+    """Adds a hand-in to the record. It may come from another of the student's computers."""
+    theirs = files.read(file, HandIn, "an earlier hand-in, so it stays. Name another file with -o")
+    if not theirs.is_signed_by(own.seed):
+        raise InputError(
+            f"{file} was edited, or made with another assignment, so it stays. "
+            "Name another file with -o."
+        )
+    for lesson in LESSONS:
+        if work := theirs.labs.get(lesson.name):
+            here = recorded(own.fingerprint, lesson) or Work()
+            _keep(_work_file(own.fingerprint, lesson), lesson.merged(own.seed, work, here))
+
+
+def hand_in(own: Assignment) -> HandIn:
+    labs = {each.name: work for each in LESSONS if (work := recorded(own.fingerprint, each))}
     created = datetime.now(UTC).isoformat(timespec="seconds")
     unsigned = HandIn(course=own.course, student=own.student, created=created, labs=labs)
     return unsigned.model_copy(update={"signature": unsigned.signature_by(own.seed)})
+
+
+def _folder() -> Path:
+    return paths.private_folder(platformdirs.user_data_path("cryptbench") / "course")
+
+
+def _last() -> Assignment | None:
+    file = _folder() / _ASSIGNMENT
+    return Assignment.read(file) if file.exists() else None
+
+
+def _known() -> list[Assignment]:
+    kept = [*_folder().glob(_ASSIGNMENT), *sorted(_folder().glob(f"*/{_ASSIGNMENT}"))]
+    return [Assignment.read(file) for file in kept]
+
+
+def _work_file(fingerprint: str, lesson: Lesson) -> Path:
+    return _folder() / fingerprint / f"{lesson.name}.json"
+
+
+def _keep(file: Path, record: Record) -> None:
+    paths.private_folder(file.parent)
+    paths.write_whole(file, files.encoded(record), files.PRIVATE)

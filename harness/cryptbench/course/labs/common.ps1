@@ -8,9 +8,12 @@ function Invoke-Diskpart([string[]] $steps) {
     if ($LASTEXITCODE) { throw "diskpart failed: $said" }
 }
 
-function Get-LabOwner {
-    if (Test-Path "$folder\.owner") { Get-Content "$folder\.owner" }
+function Get-LabOwners {
+    Get-ChildItem C:\course\*\.owner -Force -ErrorAction SilentlyContinue |
+        ForEach-Object { "$($_.Directory.Name) $(Get-Content $_.FullName)" }
 }
+
+function Test-Lab { 'intact' }
 
 function Reset-Lab {
     if (Test-Path $folder) {
@@ -22,14 +25,20 @@ function Reset-Lab {
     New-Item $folder -ItemType Directory -Force | Out-Null
     Set-Location $folder
     Set-Content answer.cmd '@>>"%~dp0answers.txt" echo %~1: %~2'
-    Set-Content answers.txt, notes.txt ''
+    Set-Content answers.txt ''
+    [IO.File]::WriteAllBytes((Join-Path $folder notes.txt), [Convert]::FromBase64String($notes))
     Initialize-Lab
     Set-Content .owner $owner
 }
 
-function Get-LabWork {
+function Get-LabWriting {
     Set-Location $folder
     Get-Content answers.txt | ForEach-Object { "answer $_" }
-    Get-Content notes.txt | ForEach-Object { "note $_" }
+    $bytes = [IO.File]::ReadAllBytes((Join-Path $folder notes.txt))
+    [Convert]::ToBase64String($bytes, 'InsertLineBreaks') -split '\s+' | ForEach-Object { "notes $_" }
+}
+
+function Get-LabWork {
+    Get-LabWriting
     Get-LabState
 }

@@ -1,11 +1,17 @@
 # shellcheck shell=bash disable=SC2154
 # Comes before a lab's script, which defines `prepare`, and `observe` if it has state checks.
-# $folder, $owner, $answers and the lab's values are set.
+# $folder, $owner, $answers, $notes (in base64) and the lab's values are set.
 
 export DM_DISABLE_UDEV=1
 CHEAP=(--pbkdf pbkdf2 --pbkdf-force-iterations 1000)
 
-owner() { cat "$folder/.owner" 2>/dev/null || true; }
+owners() {
+    for file in ~/course/*/.owner; do
+        if [ -e "$file" ]; then echo "$(basename "${file%/*}") $(cat "$file")"; fi
+    done
+}
+
+intact() { echo intact; }
 
 reset() {
     set -e
@@ -14,16 +20,21 @@ reset() {
     cd "$folder"
     find . -xdev -mindepth 1 -delete
     echo "$answers" >.answer-names
-    touch answers.txt notes.txt
+    touch answers.txt
+    base64 --decode <<<"$notes" >notes.txt
     prepare >&2
     echo "$owner" >.owner
     sync -f .
 }
 
-work() {
+writing() {
     cd "$folder" || exit
-    awk '{ print "answer", $0 }' answers.txt
-    awk '{ print "note", $0 }' notes.txt
+    tail -n 1000 answers.txt | awk '{ print "answer", substr($0, 1, 200) }'
+    head -c 500K notes.txt | base64 | sed 's/^/notes /'
+}
+
+work() {
+    writing
     observe 2>/dev/null
     true
 }

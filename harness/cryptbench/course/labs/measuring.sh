@@ -11,6 +11,8 @@ prepare() {
     echo "Does LUKS with the cipher $cipher slow seq-read? Use seed: $seed" >question.txt
 }
 
+intact() { if mountpoint -q "$folder/plain"; then echo intact; fi; }
+
 volume() {
     local name=$1 flaw=$2 device=/dev/mapper/course-disk-$1 loop
     mkdir "$name"

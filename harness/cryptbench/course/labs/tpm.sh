@@ -17,13 +17,18 @@ prepare() {
     tpm2_pcrreset 16
 }
 
-tpm_opens_after() {
-    measured-boot <(echo "$loader") <(echo "$1") >/dev/null &&
-        cryptsetup open --test-passphrase --token-only laptop.img
+# The policy that a seal to this value of PCR 16 has. Booting a kernel to try it would move the PCR.
+policy() {
+    xxd -r -p <<<"$1" >/run/course-pcr
+    tpm2_createpolicy --policy-pcr --pcr-list sha256:16 --pcr /run/course-pcr --policy /dev/null
 }
 
 observe() {
     cryptsetup luksDump laptop.img | grep -Eq 'tpm2-hash-pcrs:.*\b16\b' || return
     state enrolled
-    ! tpm_opens_after "$kernel" && tpm_opens_after "$update" && state resealed
+    seals=$(cryptsetup luksDump --dump-json-metadata laptop.img | python3 -c '
+import json, sys
+tokens = json.load(sys.stdin)["tokens"].values()
+print(*{token.get("tpm2-policy-hash") for token in tokens if token["keyslots"]})')
+    [ "$seals" = "$(policy "$pcr")" ] && state resealed
 }

@@ -1,0 +1,31 @@
+"""Students' work, made on the host in place of a VM."""
+
+import csv
+from pathlib import Path
+
+from cryptbench.course import labs
+from cryptbench.course.assignment import Assignment
+from cryptbench.course.lesson import Answer, State, Work
+
+MODES = labs.find("modes")
+
+
+def assignment(student):
+    return Assignment.read(Path(f"assignments/{student}.assignment.json"))
+
+
+def solution(student, lesson=MODES, notes=""):
+    values = lesson.values(assignment(student).seed)
+    return Work(
+        answers={c.name: str(values[c.name]) for c in lesson.checks if isinstance(c, Answer)},
+        states=[c.name for c in lesson.checks if isinstance(c, State)],
+        notes=notes,
+    )
+
+
+def gradebook(command, *arguments):
+    """The rows by id, and what `course grade` said."""
+    done = command("course", "grade", *arguments or ["in"])
+    assert done.status == 0, done.err
+    with Path("gradebook.csv").open(encoding="utf-8-sig", newline="") as file:
+        return {row["id"]: row for row in csv.DictReader(file)}, done.err
