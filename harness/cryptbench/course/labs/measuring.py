@@ -27,8 +27,8 @@ def _review(values: Values, work: Work, results: Path) -> list[str]:
     cells = {t.cell for t in trials if str(values["cipher"]) in str(t.settings.get("cipher"))}
     rows = [
         row
-        for row in summarise(trials, folder.manifest().design)
-        if row.cell in cells and row.headline and row.workload.startswith("seq-read")
+        for row in summarise(trials, folder.manifest())
+        if row.cell in cells and row.leading and row.workload.startswith("seq-read")
         if row.verdict and row.n >= LEAST_ROUNDS and row.baseline.startswith("plain")
     ]
     if not rows:
@@ -47,7 +47,7 @@ LESSON = Lesson(
         *(Answer(name, _FLAW, is_unique=False) for name in "abc"),
         Answer("written", "`du -k` shows what the file with holes really holds.", is_unique=False),
         State("design", "Run question.txt's cipher and seed against plain, in 4 rounds or more."),
-        State("verdict", "Give the verdict on seq-read's throughput with `answer verdict`."),
+        State("verdict", "Give the verdict of the run's first table with `answer verdict`."),
     ),
     review=_review,
     reviewed_answers=("verdict",),
