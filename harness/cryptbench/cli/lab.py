@@ -40,13 +40,13 @@ def box(
     """Pack an experiment's images as boxes, and describe its machines to Vagrant."""
     planned = plan_of(experiment, scale)
     from cryptbench.experiment.machines import is_passthrough
-    from cryptbench.lab import labs, lock, system_packages, vagrant
+    from cryptbench.lab import labs, lock, tools, vagrant
 
     if planned.experiment.hosts or any(map(is_passthrough, planned.machines)):
         raise InputError("`hosts:` and host disks need Terraform. Use `cryptbench up`.")
     with lock.exclusive():
+        tools.install_vagrant()
         [lab] = labs.prepare(planned)
-        system_packages.install_missing([system_packages.VAGRANT])
         vagrant.describe(lab, output)
     out.print(f"Next: cd {shlex.quote(str(output))} && vagrant up", soft_wrap=True)
 
