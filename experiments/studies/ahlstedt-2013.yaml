@@ -20,6 +20,7 @@ workloads:
   - dbench:
       clients: {reduced: 12, full: [1, 6, 12, 48, 128, 256]}
       duration: {reduced: 3s, full: 600s}
+  - cipher: {size: {reduced: 8MiB, full: 256MiB}}
 cells: {reduced: claimed, full: all}
 rounds: {reduced: 4, full: 5}
 timeout: {reduced: 10min, full: 6h}
@@ -29,38 +30,48 @@ claims:
   - says: dm-crypt and TrueCrypt keep about 96% of writes with AES or Twofish.
     of: {scheme: [cryptmount, truecrypt], cipher: [aes, twofish], workload: dd, direction: write}
     ratio: {min: 0.93}
+    premises: &cpu
+      needs: a cipher that outruns the disk
+      of: {workload: cipher}
+      value: {min: 70}
     published: about 96%
     source: &source Ahlstedt and Granath Karlsson (2013)
   - says: TrueCrypt with AES is within 3% of plain on reads.
     of: {scheme: truecrypt, cipher: aes, workload: dd, direction: read}
     ratio: {min: 0.97}
+    premises: *cpu
     published: 98%
     source: *source
   - says: Serpent reads slower than AES.
     of: {scheme: truecrypt, cipher: serpent, workload: dd, direction: read}
     against: {cipher: aes}
     ratio: {max: 0.97}
+    premises: {needs: a CPU without AVX, unmet: the kernel's Serpent uses it here and its AES does not}
     published: slower
     source: *source
   - says: Loop-AES writes slower than dm-crypt.
     of: {scheme: loop-aes, cipher: aes, workload: dd, direction: write}
     against: {scheme: cryptmount}
     ratio: {max: 0.97}
+    premises: &driver {needs: loop-AES's own driver, unmet: dm-crypt stands in}
     published: the slowest of the three
     source: *source
   - says: Under dbench, dm-crypt with AES is within 5% of plain.
     of: {scheme: cryptmount, cipher: aes, workload: dbench, clients: &clients {reduced: 12, full: 48}}
     ratio: {min: 0.95}
+    premises: *cpu
     published: 113.7 against 116.23 MB/s, with 48 clients
     source: *source
   - says: Under dbench, loop-AES is well below dm-crypt.
     of: {scheme: loop-aes, cipher: aes, workload: dbench, clients: *clients}
     against: {scheme: cryptmount}
     ratio: {max: 0.9}
+    premises: *driver
     published: 85.21 against 113.7 MB/s, with 48 clients
     source: *source
   - says: gzip is faster on loop-AES than on plain.
     of: {scheme: loop-aes, cipher: twofish, workload: gzip}
     ratio: {max: 0.97}
+    premises: *driver
     published: 81% of the time, and not explained
     source: *source

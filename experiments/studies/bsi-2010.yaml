@@ -29,33 +29,47 @@ cells: {reduced: claimed, full: all}
 rounds: {reduced: 4, full: 6}
 timeout: {reduced: 10min, full: 6h}
 exposure: false
+# On a RAM disk both sides are CPU work, and the counted clock prices a cipher's instructions too
+# high beside the kernel's. No `cpu_speed` changes that, so a claim that gives a figure needs `kvm`.
 claims:
   - says: On a raw RAM disk, TrueCrypt loses over 90%.
     of: {machine: basic, scheme: truecrypt, cipher: aes, engine: cryptsetup, filesystem: none, workload: dd, block_size: 32KiB}
     ratio: {max: 0.1}
+    clocks: kvm
+    premises: &cpu
+      needs: AES in software about as fast as the study's 242 MB/s
+      of: {machine: basic, scheme: truecrypt, cipher: aes, engine: cryptsetup, filesystem: none, workload: cipher, jobs: 1}
+      value: {min: 170, max: 340}
     published: over 90%
     source: &source BSI (2010)
   - says: Through a file system it loses 50 to 80%.
     of: {machine: basic, scheme: truecrypt, engine: cryptsetup, filesystem: ext3, workload: dd, block_size: 32KiB}
     ratio: {min: 0.2, max: 0.5}
+    clocks: kvm
+    premises: *cpu
     published: 50 to 80%
     source: *source
   - says: AES-NI makes the cipher 5 to 6 times as fast.
     of: {machine: aes-ni, scheme: truecrypt, cipher: aes, engine: cryptsetup, filesystem: none, workload: cipher, jobs: 1}
     against: {machine: basic}
     ratio: {min: 5, max: 6}
+    clocks: kvm
+    premises: *cpu
     published: 5 to 6 times
     source: *source
   - says: AES-NI makes a device 1.6 to 1.8 times as fast.
     of: {machine: aes-ni, scheme: truecrypt, cipher: aes, engine: cryptsetup, filesystem: none, workload: dd, block_size: 32KiB}
     against: {machine: basic}
     ratio: {min: 1.6, max: 1.8}
+    clocks: kvm
+    premises: *cpu
     published: 1.6 to 1.8 times
     source: *source
   - says: A second core adds 80 to 120% to the cipher.
     of: {machine: two-cores, scheme: truecrypt, cipher: aes, engine: cryptsetup, filesystem: none, workload: cipher, jobs: 2}
     against: {machine: basic}
     ratio: {min: 1.8, max: 2.2}
+    clocks: kvm
     published: 80 to 120%
     source: *source
   - says: Blocks under 4096 bytes are much slower.
@@ -68,16 +82,21 @@ claims:
     of: {machine: basic, scheme: truecrypt, cipher: aes, engine: cryptsetup, filesystem: none, workload: cipher, jobs: 1}
     against: {machine: 32-bit}
     ratio: {min: 1.1, max: 1.35}
+    clocks: kvm
     published: 242 against 200 MB/s
     source: *source
   - says: Unpacking a source tree takes 70 to 100% longer.
     of: {machine: basic, scheme: truecrypt, engine: cryptsetup, filesystem: ext3, workload: untar}
     ratio: {min: 1.7, max: 2}
+    clocks: kvm
+    premises: *cpu
     published: 70 to 100%
     source: *source
   - says: Compiling suffers much less.
     of: {machine: basic, scheme: truecrypt, engine: cryptsetup, filesystem: ext3, workload: compile}
     ratio: {max: 1.2}
+    clocks: kvm
+    premises: *cpu
     published: much less
     source: *source
   - says: Speed is nearly linear in the CPU's clock.

@@ -18,6 +18,7 @@ schemes:
 workloads:
   - crystal: &sizes {size: {reduced: 32MiB, full: 1GiB}, duration: {reduced: 1s, full: 5s}}
   - anvil: *sizes
+  - cipher: {size: {reduced: 8MiB, full: 256MiB}}
 cells: {reduced: claimed, full: all}
 rounds: {reduced: 4, full: 6}
 timeout: {reduced: 10min, full: 1h}
@@ -26,29 +27,37 @@ claims:
   - says: On the SSD, AES keeps over 90% of sequential reads.
     of: &ssd {machine: linux, disk.media: ssd, scheme: truecrypt, cipher: aes, filesystem: ext4, workload: crystal}
     ratio: {min: 0.9}
+    premises: &cpu
+      needs: AES as fast as the 244.7 MB/s that the study read through it
+      of: {workload: cipher, cipher: aes}
+      value: {min: 245, max: 490}
     published: 244.7 of 259 MB/s
     source: &source Olsson (2012)
   - says: On the SSD, a cascade of three reads at under half the speed of AES.
     of: {machine: linux, disk.media: ssd, scheme: truecrypt, cipher: aes-twofish-serpent, filesystem: ext4, workload: crystal}
     against: {cipher: aes}
     ratio: {max: 0.5}
+    premises: *cpu
     published: 91 against 244.7 MB/s
     source: *source
   - says: On the SSD, a TrueCrypt volume loses most of its deep-queue reads.
     of: *ssd
     metric: read_4k_qd32
     ratio: {max: 0.3}
+    premises: &driver {needs: TrueCrypt's Windows driver, unmet: dm-crypt stands in}
     published: 19 of 142 MB/s, with TrueCrypt's Windows driver
     source: *source
   - says: On a rotating disk, one cipher costs sequential reads nothing.
     of: &disk {machine: linux, disk.media: hdd-7200, scheme: truecrypt, cipher: aes, filesystem: ext4, workload: crystal}
     ratio: {min: 0.95}
+    premises: *cpu
     published: 70.1 MB/s with and without
     source: *source
   - says: On a rotating disk, a TrueCrypt volume loses half of its deep-queue reads.
     of: *disk
     metric: read_4k_qd32
     ratio: {max: 0.5}
+    premises: *driver
     published: 0.58 of 1.68 MB/s, with TrueCrypt's Windows driver
     source: *source
   - says: On Windows, DiskCryptor keeps deep-queue reads.

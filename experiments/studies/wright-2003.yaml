@@ -47,24 +47,31 @@ claims:
   - says: An encrypted block device scales like the bare file system.
     of: {machine: linux, scheme: dm-crypt, cipher: aes, key_bits: 128, backing: device, workload: postmark, processes: 8}
     ratio: {max: 1.32}
+    premises: &cpu
+      needs: AES-128 about as fast as the study's 27.5 MB/s
+      of: {machine: linux, scheme: dm-crypt, cipher: aes, key_bits: 128, backing: device, workload: cipher}
+      value: {min: 19, max: 39}
     published: 1 to 32% more time with 8 processes
     source: &source Wright, Dave and Zadok (2003)
   - says: A file under the cipher lowers random I/O.
     of: {machine: linux, scheme: dm-crypt, cipher: blowfish, backing: preallocated-file, workload: fileserver, workload.jobs: 1}
     against: {backing: device}
     ratio: {max: 0.95}
+    premises: &cryptoloop {needs: Cryptoloop, unmet: dm-crypt stands in}
     published: 107 against 140 operations a second
     source: *source
   - says: A file under the cipher makes one PostMark at least twice as fast.
     of: {machine: linux, scheme: dm-crypt, cipher: aes, backing: preallocated-file, workload: postmark, processes: 1}
     against: {backing: device}
     ratio: {max: 0.5}
+    premises: *cryptoloop
     published: 45.7 against 111.8 s
     source: *source
   - says: The user-space system gains nothing from more processes.
     of: {machine: linux, scheme: encfs, workload: postmark, processes: 8}
     against: {processes: 1}
     ratio: {min: 0.95}
+    premises: &cfs {needs: CFS, unmet: EncFS stands in}
     published: no gain
     source: *source
   - says: AES-256 is about a fifth slower than AES-128 in memory.
@@ -77,6 +84,7 @@ claims:
     of: {machine: linux, scheme: ecryptfs, key_bits: 256, workload: postmark, processes: 1}
     against: {cipher: aes, key_bits: 128}
     ratio: {min: 0.95, max: 1.05}
+    premises: *cpu
     published: 1.3%
     source: *source
   - says: 3DES has under half the speed of AES.
@@ -88,6 +96,7 @@ claims:
   - says: The user-space system beats the bare file system in a multi-user mix.
     of: {machine: linux, scheme: encfs, workload: multiuser}
     ratio: {min: 1.05}
+    premises: *cfs
     published: it did, by ignoring requests to flush
     source: *source
   - says: EFS doubles PostMark's time.

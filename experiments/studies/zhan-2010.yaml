@@ -34,6 +34,7 @@ workloads:
       min_block_size: {reduced: 256KiB, full: 32KiB}
       max_block_size: 1MiB
   - out-of-core
+  - cipher: {size: {reduced: 8MiB, full: 256MiB}}
 cells: {reduced: claimed, full: all}
 rounds: {reduced: 4, full: 6}
 timeout: {reduced: 10min, full: 6h}
@@ -43,16 +44,22 @@ claims:
     of: {machine: internal, scheme: luks, backing: lvm, workload: dd, direction: write}
     against: {scheme: dm-crypt}
     ratio: {min: 0.95, max: 1.05}
+    premises: &cpu
+      needs: a cipher that outruns the disk
+      of: {workload: cipher}
+      value: {min: 70}
     published: no difference
     source: &source Zhan (2010)
   - says: On the internal disk, block schemes lose at most 29%.
     of: {machine: internal, scheme: [dm-crypt, truecrypt], filesystem: ext3, workload: dd}
     ratio: {min: 0.71}
+    premises: *cpu
     published: at most 29%
     source: *source
   - says: eCryptfs about doubles the time for a tree of files.
     of: {machine: internal, scheme: ecryptfs, workload: tree-copy, trace: true}
     ratio: {min: 1.5, max: 3}
+    premises: *cpu
     published: twice the time
     source: *source
   - says: On writes, eCryptfs takes several times the CPU of dm-crypt.
@@ -60,6 +67,7 @@ claims:
     against: {scheme: dm-crypt}
     metric: cpu_per_gib
     ratio: {min: 3}
+    premises: {needs: the CPU time of one process, unmet: the lab counts the whole guest}
     published: 92% against 12 to 13%, without the kernel's workers
     source: *source
   # Bonnie++ needs a file of twice the memory. The reduced scale reads from a cold cache instead.
@@ -69,12 +77,16 @@ claims:
       full: {machine: internal, scheme: dm-crypt, workload: bonnie}
     metric: {reduced: throughput, full: read}
     ratio: {min: 1}
+    premises:
+      reduced: {needs: Bonnie++'s reads, unmet: this scale reads with dd from a cold cache}
+      full: *cpu
     published: seen in Bonnie++, and not explained
     source: *source
   - says: IOzone reads faster from eCryptfs than from plain.
     of: {machine: internal, scheme: ecryptfs, workload: iozone}
     metric: read
     ratio: {min: 1}
+    premises: *cpu
     published: seen, and not explained
     source: *source
   - says: On a tree of files, EFS is slower than BitLocker.

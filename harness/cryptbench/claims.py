@@ -12,6 +12,18 @@ class Pair:
 
 
 @dataclass(frozen=True)
+class Premise:
+    """What a run must have to test a claim: a value in a range, or what the experiment lacks."""
+
+    needs: str  # continues "it needs"
+    unmet: str = ""  # why no run of this experiment has it
+    low: float | None = None  # in the unit that the summary shows; None is open
+    high: float | None = None
+    metric: str = ""  # empty for the workload's headline
+    cells: tuple[Labels, ...] = ()
+
+
+@dataclass(frozen=True)
 class Claim:
     says: str
     low: float | None = None  # of the ratio expected; None is open
@@ -21,4 +33,11 @@ class Claim:
     published: str = ""
     clocks: tuple[str, ...] = ()  # those that the author accepts; empty for all
     not_tested: str = ""  # why no run of this experiment can judge it
+    premises: tuple[Premise, ...] = ()
     pairs: tuple[Pair, ...] = ()
+
+    @property
+    def cells(self) -> set[Labels]:
+        """All that must run for it to be judged."""
+        compared = {end for pair in self.pairs for end in (pair.cell, pair.against)}
+        return compared.union(*(premise.cells for premise in self.premises))

@@ -1,9 +1,10 @@
 import csv
+import json
 
 import pytest
 
 from cryptbench.analysis.judging import judge
-from cryptbench.claims import Claim, Pair
+from cryptbench.claims import Claim, Pair, Premise
 from tests.factories import manifest, results_folder, rounds, trial
 
 PLAIN = rounds("plain", [100, 100, 100, 100])
@@ -56,7 +57,6 @@ def test_one_sample_decides_nothing():
 @pytest.mark.parametrize(
     ("compared", "fields", "reason"),
     [
-        (pair("luks"), {"clock": "counted", "clocks": ("kvm",)}, "needs the kvm clock"),
         (pair("luks"), {"metric": "thruput"}, "Did you mean 'throughput'"),
         (pair("luks"), {"not_tested": "no Itanium"}, "no Itanium"),
         (pair("zfs"), {"trials": [trial("zfs", status="skipped", reason="no zfs")]}, "no zfs"),
@@ -82,6 +82,48 @@ def test_what_the_run_cannot_judge_is_not_tested(compared, fields, reason):
 def test_a_time_out_decides_nothing_that_it_flatters(stalls, low, high, outcome):
     trials = [*TRIALS, trial(stalls, 5, status="timeout")]
     assert judged(pair("luks"), trials=trials, low=low, high=high).outcome == outcome
+
+
+CIPHER = ("vm", "luks", "cipher")
+FAST = Premise("a fast cipher", low=70, high=140, cells=(CIPHER,))
+
+
+def cipher(speed, **fields):
+    return rounds("luks", [speed] * 4, workload="cipher", in_memory=True, **fields)
+
+
+@pytest.mark.parametrize("low", [0.7, 0.9], ids=["would hold", "would not hold"])
+@pytest.mark.parametrize(
+    ("fields", "more", "reason"),
+    [
+        ({"premises": (FAST,)}, cipher(18), "a fast cipher (measured 18.0 MB/s, needed 70 to 140)"),
+        ({"premises": (FAST,)}, cipher(900), "a fast cipher (measured 900 MB/s, needed 70 to 140)"),
+        ({"premises": (FAST,)}, [], "a fast cipher (luks / cipher has not run)"),
+        ({"premises": (Premise("CFS", "EncFS stands in"),)}, [], "CFS (EncFS stands in)"),
+        ({"clocks": ("counted", "emulated")}, [], "the counted or emulated clock"),
+    ],
+)
+def test_an_unmet_premise_keeps_the_figure_and_counts_neither_way(fields, more, reason, low):
+    found = judged(pair("luks"), trials=TRIALS + more, low=low, **fields)
+    assert (found.outcome, found.reason) == ("not tested", f"it needs {reason}")
+    assert found.measured.startswith("0.800")
+
+
+def test_a_premise_is_met_when_every_host_meets_it():
+    def outcome(trials):
+        return judged(pair("luks"), trials=TRIALS + trials, low=0.9, premises=(FAST,)).outcome
+
+    assert outcome(cipher(100)) == "does not hold"
+    assert outcome(cipher(130) + cipher(60, host="slow")) == "not tested"
+
+
+def test_a_claim_that_was_stored_before_there_were_premises_is_judged(tmp_path):
+    folder = results_folder(tmp_path / "results", TRIALS)
+    cells = {"cell": pair("luks").cell, "against": pair("luks").against}
+    pairs = [cells | {"ranks_ciphers": False, "waits_for_host": True}]
+    claims = {"claims": [{"says": "So.", "low": 0.7, "clocks": [], "pairs": pairs}]}
+    folder.manifest_file.write_text(json.dumps(manifest().model_dump() | claims))
+    assert judge(folder.manifest(), folder.trials())[0].outcome == "holds"
 
 
 def test_the_report_and_the_terminal_show_the_outcome(command, tmp_path):

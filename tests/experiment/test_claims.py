@@ -10,6 +10,7 @@ workloads: [seq-read: {block_size: [4KiB, 1MiB]}, small-files]
 claims:
   - says: It is so.
 """
+STATED = ("of: {cipher: serpent}", "ratio: {min: 1}")
 FAST, SLOW = "debian-13 aes_ni=true", "debian-13 aes_ni=false"
 
 
@@ -49,6 +50,10 @@ def test_against_changes_only_what_it_names(claim):
         (["of: {cipher: [aes, twofish]}", "ratio: {min: 1}"], "6: None .* cipher: twofish"),
         (["of: {scheme: plain}", "ratio: {min: 1}"], "6: .*nothing to be compared with"),
         (["of: {scheme: plain}", "against: {scheme: luks}", "ratio: {min: 1}"], "7: This may mean"),
+        ([*STATED, "premises: {needs: speed}"], "8: A premise has `needs:`, and either"),
+        ([*STATED, "premises: {needs: a, unmet: b, of: {cipher: aes}}"], "8: A premise has"),
+        ([*STATED, "premises: {needs: a, of: {cipher: aes}, value: {min: 7MB/s}}"], "8: .*unit"),
+        ([*STATED, "premises: {needs: a, of: {workload: cipher}, value: {min: 7}}"], "8: None"),
     ],
 )
 def test_a_mistake_is_found_when_planning(claim, lines, message):
@@ -59,6 +64,8 @@ def test_a_mistake_is_found_when_planning(claim, lines, message):
 def test_claims_survive_in_the_results_folder(planned, tmp_path):
     first = planned(
         MATRIX + "    of: {cipher: serpent}\n    against: {cipher: aes}\n    clocks: kvm\n"
+        "    premises:\n      - {needs: CFS, unmet: it is gone}\n"
+        "      - {needs: speed, of: {workload: small-files}, metric: read, value: {max: 2.5}}\n"
         "    ratio: {min: 0, max: 1.125}\n  - {says: Itanium, not_tested: it is gone}\n"
     )
     dump.write(first, "counted", tmp_path / "again.yaml")

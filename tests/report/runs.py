@@ -86,6 +86,7 @@ def proof(scheme, control=False, found=None, **fields):
     search = Proof(
         marker_expected=control,
         marker_found=control if found is None else found,
+        pattern_found=control,
         searched_bytes=512 * MIB,
         read_back=True,
     )

@@ -115,7 +115,7 @@ def test_nothing_is_ranked_under_the_emulated_clock_or_from_one_sample():
 def test_encryption_is_vouched_for_only_when_every_scheme_has_a_proof():
     proofs = [proof(scheme, control=scheme == "plain") for scheme in COSTS]
     proven, unproven = run_of(proofs + matrix()), run_of(proofs[:-1] + matrix())
-    assert assurance(proven) == "Encryption was proven on the disk for 3 schemes."
+    assert "Under 3 schemes, the disk showed no plaintext and no repeating" in assurance(proven)
     assert cautions(proven) == []
     assert assurance(unproven) == ""
     assert cautions(unproven) == ["No proof of encryption was recorded for gocryptfs."]

@@ -1,7 +1,7 @@
 """Judges a run's claims from its trials."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -9,8 +9,8 @@ from cryptbench.analysis.comparability import why_not_comparable
 from cryptbench.analysis.estimates import ALPHA, Estimate
 from cryptbench.analysis.pairing import compare
 from cryptbench.analysis.series import Series, collect, pooled
-from cryptbench.analysis.units import format_figure
-from cryptbench.claims import Claim, Labels, Pair
+from cryptbench.analysis.units import display_unit, display_value, format_figure
+from cryptbench.claims import Claim, Labels, Pair, Premise
 from cryptbench.errors import suggest
 from cryptbench.results.manifest import Manifest
 from cryptbench.results.records import Trial
@@ -34,10 +34,7 @@ class Judgement:
 
     @property
     def expected(self) -> str:
-        low, high = self.claim.low, self.claim.high
-        if low is None:
-            return "" if high is None else f"at most {high:g}"
-        return f"at least {low:g}" if high is None else f"{low:g} to {high:g}"
+        return _range_text(self.claim.low, self.claim.high)
 
     @property
     def measured(self) -> str:
@@ -55,26 +52,35 @@ class _Untestable(Exception):
 
 
 def judge(manifest: Manifest, trials: Sequence[Trial]) -> list[Judgement]:
+    if not manifest.claims:
+        return []
+    cells = _by_cell(pooled(trials), manifest)
+    # Ratios hold across hosts, and the values that premises ask for do not.
+    hosts = dict.fromkeys(trial.host for trial in trials)
+    by_host = [_by_cell([t for t in trials if t.host == host], manifest) for host in hosts]
+    return [_judge(claim, cells, by_host, manifest) for claim in manifest.claims]
+
+
+def _by_cell(trials: Sequence[Trial], manifest: Manifest) -> _Cells:
     cells: dict[Labels, list[Series]] = {}
-    for series in collect(pooled(trials), manifest).values() if manifest.claims else ():
+    for series in collect(trials, manifest).values():
         cells.setdefault(series.key.place.cell, []).append(series)
-    return [_judge(claim, cells, manifest) for claim in manifest.claims]
+    return cells
 
 
-def _judge(claim: Claim, cells: _Cells, manifest: Manifest) -> Judgement:
+def _judge(claim: Claim, cells: _Cells, by_host: Sequence[_Cells], manifest: Manifest) -> Judgement:
     if claim.not_tested:
         return Judgement(claim, "not tested", reason=claim.not_tested)
-    if claim.clocks and manifest.clock not in claim.clocks:
-        needed = " or ".join(claim.clocks)
-        return Judgement(claim, "not tested", reason=f"it needs the {needed} clock")
     findings, gaps = [], []
     for pair in claim.pairs:
         try:
             findings.append(_measure(pair, claim.metric, cells, manifest))
         except _Untestable as gap:
             gaps.append(str(gap))
-    if not findings:
-        return Judgement(claim, "not tested", reason=next(iter(gaps), ""))
+    unmet = list(_unmet(claim, by_host if findings else (), manifest))
+    if unmet or not findings:
+        reasons = unmet if findings else [*unmet, *gaps[:1]]
+        return Judgement(claim, "not tested", findings, "; ".join(reasons))
 
     low, high = claim.low or 0, math.inf if claim.high is None else claim.high
     # One comparison of many can refute the claim, so each gets only a share of the risk.
@@ -89,6 +95,42 @@ def _judge(claim: Claim, cells: _Cells, manifest: Manifest) -> Judgement:
         return Judgement(claim, "holds", findings)
     timed_out = any(each.may_be_lower or each.may_be_higher for each in estimates)
     return Judgement(claim, "inconclusive", findings, "trials timed out" * timed_out)
+
+
+def _unmet(claim: Claim, by_host: Sequence[_Cells], manifest: Manifest) -> Iterator[str]:
+    if claim.clocks and manifest.clock not in claim.clocks:
+        clocks = f"the {' or '.join(claim.clocks)} clock"
+        yield (
+            f"it needs a real CPU ({clocks})" if claim.clocks == ("kvm",) else f"it needs {clocks}"
+        )
+    for premise in claim.premises:
+        if why := premise.unmet or next(_shortfalls(premise, by_host), ""):
+            yield f"it needs {premise.needs} ({why})"
+
+
+def _shortfalls(premise: Premise, by_host: Sequence[_Cells]) -> Iterator[str]:
+    for labels in premise.cells if by_host else ():
+        # A host that dropped out before it ran the cell has no say.
+        for cells in [each for each in by_host if labels in each] or by_host[:1]:
+            try:
+                series = _series(labels, premise.metric, cells)
+            except _Untestable as gap:
+                yield str(gap)
+                continue
+            value = display_value(series.centre, series.key.unit)
+            if (
+                not (premise.low or 0)
+                <= value
+                <= (math.inf if premise.high is None else premise.high)
+            ):
+                shown = f"{format_figure(value)} {display_unit(series.key.unit)}"
+                yield f"measured {shown}, needed {_range_text(premise.low, premise.high)}"
+
+
+def _range_text(low: float | None, high: float | None) -> str:
+    if low is None:
+        return "" if high is None else f"at most {high:g}"
+    return f"at least {low:g}" if high is None else f"{low:g} to {high:g}"
 
 
 def _measure(pair: Pair, metric: str, cells: _Cells, manifest: Manifest) -> Finding:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from rich import box
+from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
@@ -20,6 +21,7 @@ from cryptbench.results.manifest import Manifest
 MOST_REMARKS = 10
 MOST_CELLS_NAMED = 3
 LONGEST_REASON = 200
+_INDENT = (0, 0, 0, 2)
 STYLES = {"slower": "red", "faster": "green", "equivalent": "cyan", "inconclusive": "dim"}
 
 
@@ -57,7 +59,11 @@ def print_claims(judgements: Sequence[Judgement]) -> None:
     for each in judgements:
         out.print(printable(each.claim.says), style="bold")
         figures = each.measured and f"ratio {each.measured}, expected {each.expected}"
-        out.print(printable(f"  {each.outcome}: {'; '.join(filter(None, (figures, each.reason)))}"))
+        out.print(
+            Padding(printable(f"{each.outcome}: {each.reason or figures}"), _INDENT, expand=False)
+        )
+        if figures and each.reason:
+            out.print(printable(f"  {figures}"))
 
 
 def print_cause(cause: str, cells: Sequence[str]) -> None:

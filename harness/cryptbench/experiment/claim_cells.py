@@ -4,10 +4,10 @@ import contextlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from cryptbench.claims import Claim, Labels, Pair
+from cryptbench.claims import Claim, Labels, Pair, Premise
 from cryptbench.errors import InputError, suggest
 from cryptbench.experiment import values
-from cryptbench.experiment.claims import Selector, StatedClaim
+from cryptbench.experiment.claims import Selector, StatedClaim, StatedPremise
 from cryptbench.experiment.variants import Variant
 
 Cell = tuple[Variant, Variant, Variant]
@@ -30,7 +30,17 @@ def resolve(stated: StatedClaim, baselines: Mapping[Cell, Cell]) -> Claim:
             f"{stated.of.place}: These cells have nothing to be compared with. "
             "Name other cells under `against:`."
         )
-    return replace(stated.claim, pairs=tuple(pairs))
+    premises = tuple(_premise(each, subjects, list(baselines)) for each in stated.premises)
+    return replace(stated.claim, pairs=tuple(pairs), premises=premises)
+
+
+def _premise(stated: StatedPremise, subjects: Sequence[Cell], cells: list[Cell]) -> Premise:
+    """As with `against`, its keys say what changes from each of the claim's own cells."""
+    if not stated.of:
+        return stated.premise
+    chosen = _select(stated.of, cells)
+    measured = (_labels(_most_alike(cell, chosen, stated.of)) for cell in subjects)
+    return replace(stated.premise, cells=tuple(dict.fromkeys(measured)))
 
 
 def _select(selector: Selector, cells: list[Cell]) -> list[Cell]:

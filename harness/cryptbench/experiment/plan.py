@@ -159,8 +159,8 @@ def make(experiment: Experiment) -> Plan:
 
 
 def _claimed(cells: Sequence[PlannedCell], claims: Sequence[Claim]) -> list[PlannedCell]:
-    """The cells that the claims compare, and their baselines."""
-    needed = {end for claim in claims for pair in claim.pairs for end in (pair.cell, pair.against)}
+    """The cells that the claims need, and their baselines."""
+    needed = {cell for claim in claims for cell in claim.cells}
     needed |= {cell.baseline for cell in cells if cell.baseline and cell.labels in needed}
     return [cell for cell in cells if cell.labels in needed]
 

@@ -64,10 +64,14 @@ def _entries(registry: Registry, names: Iterable[str], *extra: Option) -> Schema
 def _claim() -> Schema:
     cells = {"type": "object", "additionalProperties": _scaled(_one_or_list(_SCALAR))}
     fields = dict.fromkeys(("says", "metric", "source", "published", "not_tested"), _SCALAR)
+    ends = _mapping({"min": _QUANTITY, "max": _QUANTITY})
+    premise = dict.fromkeys(("needs", "unmet", "metric"), _SCALAR) | {"of": cells, "value": ends}
+    stated = _mapping({key: _scaled(value) for key, value in premise.items()})
     fields |= {
+        "premises": {"anyOf": [stated, {"type": "array", "items": stated}]},
         "of": cells,
         "against": cells,
-        "ratio": _mapping({"min": _QUANTITY, "max": _QUANTITY}),
+        "ratio": ends,
         "clocks": _one_or_list({"enum": list(keys.CLOCK.choices[1:])}),
     }
     return _mapping({key: _scaled(value) for key, value in fields.items()}) | {"required": ["says"]}

@@ -23,7 +23,11 @@ def assurance(run: Run) -> str:
     """What was verified, when nothing stands against it."""
     if not run.encrypting or any(_about_encryption(run)):
         return ""
-    return f"Encryption was proven on the disk for {words.counted(len(run.encrypting), 'scheme')}."
+    searched = [each.proof for each in run.proofs if each.proof]
+    for_patterns = all(proof.pattern_found is not None for proof in searched)
+    absent = "no plaintext and no repeating pattern" if for_patterns else "no plaintext"
+    schemes = words.counted(len(run.encrypting), "scheme")
+    return f"Under {schemes}, the disk showed {absent}. That says nothing of a cipher's strength."
 
 
 def _about_encryption(run: Run) -> Iterator[str]:

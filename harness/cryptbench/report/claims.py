@@ -30,7 +30,8 @@ def tally(run: Run) -> str:
 def claims(run: Run) -> Section:
     text = (
         "A claim holds when each of its 95% intervals lies within the expected ratio. It does not "
-        "hold when one lies outside, after correcting for their number."
+        "hold when one lies outside, after correcting for their number. Where the run lacks what a "
+        "claim needs, the claim is not tested, and its measured ratio counts neither way."
     )
     tables = [_outcomes(run), _comparisons(run)]
     return Section("claims", "Claims", [text], tables=tables)

@@ -31,16 +31,17 @@ def evidence(run: Run) -> Section:
 def _proofs(run: Run) -> Table:
     lines: list[list[str | Entry]] = []
     for trial in run.in_reading_order(run.proofs):
-        found = ["", "", ""]
+        found = ["", "", "", ""]
         if proof := trial.proof:
             marker = "found" if proof.marker_found else "absent"
             data = "intact" if proof.read_back else "damaged"
-            found = [marker, words.size(proof.searched_bytes), data]
+            pattern = {True: "found", False: "absent", None: ""}[proof.pattern_found]
+            found = [marker, pattern, words.size(proof.searched_bytes), data]
         remarks = "; ".join(filter(None, (trial.reason, *trial.notes)))
         settings = words.settings(trial.settings.items())
         lines.append([run.place(trial), trial.scheme, _result(trial), *found, settings, remarks])
     columns = [
-        *labels("Machine", "Scheme", "Result", "Marker"),
+        *labels("Machine", "Scheme", "Result", "Marker", "Pattern"),
         *numbers("Searched"),
         *labels("Data read back", "Settings read back", "Remark"),
     ]
@@ -48,6 +49,8 @@ def _proofs(run: Run) -> Table:
         "A random marker is written through each scheme, and the closed disk is searched for it. "
         "It must be absent. In a control it must be found, which shows that the search works."
     )
+    if any(each.proof and each.proof.pattern_found is not None for each in run.proofs):
+        note += " The same goes for the pattern that one block leaves when written many times."
     return Table("proofs", "Proofs of encryption", *without_empty_columns(columns, lines), note)
 
 

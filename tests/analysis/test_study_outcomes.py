@@ -1,0 +1,92 @@
+"""The shipped studies, judged on made-up trials that have the ratios of docs/studies.md."""
+
+import html
+import re
+from pathlib import Path
+
+import pytest
+
+from cryptbench.analysis.judging import judge
+from cryptbench.experiment import load, plan
+from cryptbench.results.records import Metric
+from tests.factories import machine, manifest, results_folder, trial
+
+STUDIES = ["wright-2003", "zhan-2010", "bsi-2010", "olsson-2012", "ahlstedt-2013"]
+PAGE = (Path(__file__).parents[2] / "docs/studies.md").read_text()
+COUNTED_CIPHER = 18  # MB/s, of AES without AES-NI
+
+
+def recorded(says):
+    """A claim's first measured ratio on the page, if it has one, and its outcome there."""
+    *_, measured, outcome = re.search(rf"\| {re.escape(says)} \|(.*)\|", PAGE)[1].split("|")
+    return float(measured.split()[0]) if measured.strip() else None, outcome.strip()
+
+
+def measured(labels, name, value):
+    metric = Metric(
+        name=name or "throughput", unit="B/s", amount=value * 1e6, higher_is_better=True
+    )
+    machine, scheme, workload = labels
+    fields = {"clock": "counted", "baseline": None}
+    return [trial(scheme, number, [metric], machine, workload, **fields) for number in (1, 2)]
+
+
+def claims_of(study):
+    planned = plan.make(load.load(load.locate(study)))
+    machines = {
+        each.label: machine({"disk.media": each.options["disk.media"]}) for each in planned.machines
+    }
+    for claim in planned.claims:
+        if not claim.not_tested and recorded(claim.says)[0]:
+            assert claim.cells <= {cell.labels for cell in planned.runnable}
+            yield claim, {"claims": [claim], "machines": machines, "clock": "counted"}
+
+
+def trials_of(claim, cipher_speed):
+    values = {pair.against: cipher_speed for pair in claim.pairs}
+    values |= {pair.cell: cipher_speed * recorded(claim.says)[0] for pair in claim.pairs}
+    speeds = {labels: cipher_speed for premise in claim.premises for labels in premise.cells}
+    return [
+        each
+        for labels, value in (values | speeds).items()
+        for each in measured(labels, "" if labels in speeds else claim.metric, value)
+    ]
+
+
+@pytest.mark.parametrize("study", STUDIES)
+def test_the_counted_cpu_and_the_stand_ins_refute_nothing(study):
+    for claim, conditions in claims_of(study):
+        (found,) = judge(manifest(**conditions), trials_of(claim, COUNTED_CIPHER))
+        assert found.measured, claim.says
+        assert found.outcome != "does not hold", claim.says
+        assert recorded(claim.says)[1].startswith(found.outcome), claim.says
+
+
+@pytest.mark.parametrize(
+    ("study", "says", "speed"),
+    [
+        ("wright-2003", "An encrypted block device", 27.5),
+        ("zhan-2010", "On the internal disk", 100),
+        ("olsson-2012", "On the SSD, AES", 260),
+        ("ahlstedt-2013", "TrueCrypt with AES", 100),
+    ],
+)
+def test_a_machine_with_the_studys_cipher_speed_is_judged(study, says, speed):
+    claim, conditions = next(each for each in claims_of(study) if each[0].says.startswith(says))
+    assert judge(manifest(**conditions), trials_of(claim, speed))[0].outcome == "does not hold"
+
+
+@pytest.mark.parametrize(
+    ("says", "reason", "ratio"),
+    [
+        ("On the internal", "a cipher that outruns the disk (measured 18.0 MB/s", "0.229"),
+        ("On writes", "the CPU time of one process (the lab counts the whole guest)", "0.801"),
+    ],
+)
+def test_the_reason_and_the_figure_reach_the_reader(command, tmp_path, says, reason, ratio):
+    claim, conditions = next(c for c in claims_of("zhan-2010") if c[0].says.startswith(says))
+    folder = results_folder(tmp_path / "results", trials_of(claim, COUNTED_CIPHER), **conditions)
+    terminal = " ".join(command("report", folder.path).out.split())
+    page = html.unescape(folder.report_file.read_text())
+    assert all(f"it needs {reason}" in text and ratio in text for text in (terminal, page))
+    assert "Of 1 claim, 1 was not tested." in page
