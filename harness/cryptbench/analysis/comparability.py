@@ -17,12 +17,12 @@ from cryptbench.results.records import Level
 LEAST_SHARE = 0.25  # of a mixed workload's bytes, which must reach the disk
 FEWEST_FLUSHES = 20  # a trial; fewer are only the file system's own
 FLUSH_SHORTFALL = 10  # file systems differ by a factor of two or three for one commit
+NO_AVX = "QEMU before 7.2 emulates no AVX"
 
 _CIPHER_SETTINGS = ("cipher", "mode", "key_bits", "integrity", "hash")
 _MAY_SYNC = ("sqlite", "dbench", "fio")  # whatever their options say
 _CHEAP_KEYS = ("cryfs", "ecryptfs", "fscrypt", "gocryptfs", "zfs")
 _BUSY_START = "The guest was still busy when the measurement started."
-_NO_AVX = "QEMU before 7.2 emulates no AVX"
 
 
 def why_not_comparable(ours: Series, theirs: Series) -> str | None:
@@ -104,7 +104,7 @@ def _other_instruments(ours: Series, theirs: Series) -> Iterator[str]:
 
 def _other_emulator(clock: Clock, one: Circumstances, other: Circumstances) -> str | None:
     if clock in ("counted", "emulated") and one.emulates_avx != other.emulates_avx:
-        return f"{_NO_AVX}, and only one side had it, so the two are different CPUs"
+        return f"{NO_AVX}, and only one side had it, so the two are different CPUs"
     return None
 
 
@@ -151,7 +151,7 @@ def _beyond_the_clock(ours: Series, theirs: Series) -> Iterator[str]:
         if any(ciphers) and ours.aes_ni != theirs.aes_ni:
             yield "the emulated clock misprices AES instructions"
     if ours.clock == "counted" and two_ciphers and not ours.circumstances.emulates_avx:
-        yield f"{_NO_AVX}, so it misranks ciphers: upgrade QEMU"
+        yield f"{NO_AVX}, so it misranks ciphers: upgrade QEMU"
 
 
 def _medium_drag(series: Series) -> float:

@@ -9,6 +9,8 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from cryptbench.analysis.circumstances import Circumstances
+from cryptbench.analysis.comparability import NO_AVX
 from cryptbench.analysis.estimates import Verdict
 from cryptbench.analysis.judging import Judgement
 from cryptbench.analysis.series import ALL_HOSTS, LeftOut
@@ -21,7 +23,6 @@ from cryptbench.results.manifest import Manifest
 MOST_REMARKS = 10
 MOST_CELLS_NAMED = 3
 LONGEST_REASON = 200
-_INDENT = (0, 0, 0, 2)
 STYLES = {"slower": "red", "faster": "green", "equivalent": "cyan", "inconclusive": "dim"}
 
 
@@ -29,6 +30,8 @@ def print_summary(rows: Sequence[Row], manifest: Manifest) -> None:
     out.print(printable(manifest.name), style="bold")
     for clock in dict.fromkeys(row.clock for row in rows) or [manifest.clock]:
         out.print(f"Clock: {clock}. {MEANING[clock]}")
+    if manifest.clock == "counted" and not Circumstances.of(manifest, "").emulates_avx:
+        out.print(f"{NO_AVX}, so it misranks ciphers, and none is compared with another.")
     if not rows:
         out.print("Nothing was measured.")
         return
@@ -59,18 +62,16 @@ def print_claims(judgements: Sequence[Judgement]) -> None:
     for each in judgements:
         out.print(printable(each.claim.says), style="bold")
         figures = each.measured and f"ratio {each.measured}, expected {each.expected}"
-        out.print(
-            Padding(printable(f"{each.outcome}: {each.reason or figures}"), _INDENT, expand=False)
-        )
+        _print_indented(f"{each.outcome}: {each.reason or figures}")
         if figures and each.reason:
-            out.print(printable(f"  {figures}"))
+            _print_indented(figures)
 
 
 def print_cause(cause: str, cells: Sequence[str]) -> None:
     names = list(dict.fromkeys(cells))
     more = f" and {len(names) - MOST_CELLS_NAMED} more" if names[MOST_CELLS_NAMED:] else ""
     out.print(printable(cause), style=None if cause.startswith("note") else "yellow")
-    out.print(printable(f"  {'; '.join(names[:MOST_CELLS_NAMED])}{more}"))
+    _print_indented(f"{'; '.join(names[:MOST_CELLS_NAMED])}{more}")
 
 
 def printable(text: str) -> str:
@@ -96,6 +97,10 @@ def ratio_cells(
         "" if low is None or high is None else f"{format_figure(low)}–{format_figure(high)}",
         Text(verdict, STYLES[verdict]) if verdict else Text(),
     )
+
+
+def _print_indented(text: str) -> None:
+    out.print(Padding(printable(text), (0, 0, 0, 2), expand=False))
 
 
 def _table(rows: Sequence[Row]) -> Table:

@@ -1,5 +1,6 @@
 """The sentences that open the report: what each choice costs, and which are best."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -7,7 +8,7 @@ from cryptbench.analysis.series import CPU_COSTS, Place, SeriesKey, collect
 from cryptbench.analysis.summary import Row
 from cryptbench.analysis.units import display_unit
 from cryptbench.report import words
-from cryptbench.report.ranking import tied_for_best
+from cryptbench.report.ranking import tied_for_best, why_not_ranked
 from cryptbench.report.run import Contest, Run, grouped, has_no_result
 
 MOST_NAMED = 3
@@ -41,7 +42,7 @@ def costs(run: Run, rows: Sequence[Row]) -> list[Finding]:
 
 
 def best(run: Run, rows: Sequence[Row]) -> list[Finding]:
-    """One finding for each set of winners."""
+    """One finding for each set of winners, and for each reason to name none."""
     rankable = [row for row in rows if row.leading and row.value and not row.withheld]
     contests = [
         Contest(contest.title, field)
@@ -53,13 +54,16 @@ def best(run: Run, rows: Sequence[Row]) -> list[Finding]:
         for key, each in (collect(run.trials, run.manifest) if contests else {}).items()
     }
     wins = []
+    unranked = defaultdict(list)
     for contest in contests:
         by_cell = {row.cell: row for row in contest.rows}
         entrants = [
             series[SeriesKey(Place(row.clock, row.host, row.cell), row.metric, row.unit)]
             for row in contest.rows
         ]
-        if all(each.positive for each in entrants):
+        if reason := why_not_ranked(entrants):
+            unranked[reason].append(contest.title)
+        elif all(each.positive for each in entrants):
             tied = tied_for_best(entrants, run.manifest.design)
             winners = tuple(run.subject(by_cell[each.key.place.cell]) for each in tied)
             wins.append((winners, _phrases(contest.rows[0]).best, contest.title))
@@ -73,7 +77,10 @@ def best(run: Run, rows: Sequence[Row]) -> list[Finding]:
             if len(won) == len(settings) > 2:
                 where = "throughout"
             findings.append(Finding(words.listing(winners), f"{verb} {prize} {where}."))
-    return findings
+    return findings + [
+        Finding("Nothing", f"is named best on {words.listing(titles)}, as {reason}.")
+        for reason, titles in unranked.items()
+    ]
 
 
 def _competes(run: Run, row: Row) -> bool:

@@ -86,6 +86,6 @@ def _about_rounds(run: Run) -> Iterator[str]:
             f"The run is unfinished: some cells have {min(done)} of {planned} planned rounds. "
             "“cryptbench resume” completes it."
         )
-    compared = [row for row in run.rows if row.leading and row.verdict]
+    compared = [row for row in run.rows if row.leading and row.verdict and not row.withheld]
     if compared and all(row.ratio_low is None for row in compared):
         yield "There are too few samples for an interval, so every comparison is inconclusive."

@@ -10,10 +10,17 @@ from cryptbench.analysis.series import Series
 from cryptbench.results.manifest import Design
 
 
+def why_not_ranked(field: Sequence[Series]) -> str | None:
+    best = _best(field)
+    if best.timed_out:
+        return "the one with the best value also timed out"
+    return next(filter(None, (why_not_comparable(rival, best) for rival in field)), None)
+
+
 def tied_for_best(field: Sequence[Series], design: Design) -> list[Series]:
     """The best, and all that are not shown to be worse. Empty when that cannot be told."""
-    best = (max if field[0].higher_is_better else min)(field, key=lambda series: series.centre)
-    if best.timed_out or any(why_not_comparable(rival, best) for rival in field):
+    best = _best(field)
+    if why_not_ranked(field):
         return []
     # The best is picked after seeing the data, so any pair might have been the one tested.
     alpha = estimates.ALPHA / math.comb(len(field), 2)
@@ -35,3 +42,7 @@ def tied_for_best(field: Sequence[Series], design: Design) -> list[Series]:
                 continue
         tied.append(rival)
     return tied
+
+
+def _best(field: Sequence[Series]) -> Series:
+    return (max if field[0].higher_is_better else min)(field, key=lambda series: series.centre)
