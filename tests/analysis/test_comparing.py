@@ -125,6 +125,8 @@ def test_a_cell_is_not_judged_by_a_baseline_that_did_other_work():
 def test_a_new_time_out_is_never_equivalent():
     _, luks = changes(with_plain(), [*with_plain(), trial("luks", 5, status="timeout")])
     assert (luks.verdict, luks.doubt) == ("inconclusive", "trials timed out")
+    stalled = [*with_plain(), trial("plain", 5, status="timeout")]
+    assert changes(with_plain(), stalled, design=Design())[0].doubt == "trials timed out"
 
 
 @pytest.mark.parametrize("pairs", [200, pytest.param(4000, marks=pytest.mark.full)])

@@ -169,6 +169,8 @@ def _change(
         )
         return replace(change, estimate=estimates.quotient(over, under), of_ratios=True)
     if not (repeatable or all(side.manifest.design.rounds_per_start for side in (old, new))):
+        if new.timed_out:
+            return replace(change, withheld="trials timed out")
         if subject in baselines.values():
             return replace(change, is_reference=True)
         return replace(change, withheld=ONE_START)
