@@ -55,9 +55,9 @@ def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()
     """The rows under the first line that names every required column. Names are in lower case."""
     text = _decode(path)
     delimiter, header = _find_header(path, text, required)
-    headings = [_split_heading(cell) for cell in header.cells]
-    names = [name for name, _ in headings]
     columns = [*required, *optional]
+    headings = [_split_heading(cell, columns) for cell in header.cells]
+    names = [name for name, _ in headings]
     for name in columns:
         if names.count(name) > 1:
             raise InputError(f"{path}:{header.number}: two columns are named '{name}'. Keep one.")
@@ -155,7 +155,7 @@ def _find_header(path: Path, text: str, required: Sequence[str]) -> tuple[str, _
         raise InputError(f"{path} is empty. {expected}")
 
     def missing(line: _Line) -> list[str]:
-        names = {_split_heading(cell)[0] for cell in line.cells}
+        names = {_split_heading(cell, required)[0] for cell in line.cells}
         return [name for name in required if name not in names]
 
     delimiter, header = min(candidates, key=lambda each: (len(missing(each[1])), each[1].number))
@@ -166,7 +166,7 @@ def _find_header(path: Path, text: str, required: Sequence[str]) -> tuple[str, _
         raise InputError(
             f"{path} has no header. {expected} Separate them with commas, semicolons or tabs."
         )
-    spare = [cell for cell in header.cells if _split_heading(cell)[0] not in required]
+    spare = [cell for cell in header.cells if _split_heading(cell, required)[0] not in required]
     nearest = difflib.get_close_matches(absent[0], [cell.lower() for cell in spare], n=1)
     hint = f" Rename '{nearest[0]}'?" if nearest else ""
     raise InputError(
@@ -175,8 +175,10 @@ def _find_header(path: Path, text: str, required: Sequence[str]) -> tuple[str, _
     )
 
 
-def _split_heading(cell: str) -> tuple[str, str]:
-    """'Value (MB/s)' has the name 'value' and the remark 'MB/s'."""
+def _split_heading(cell: str, wanted: Sequence[str]) -> tuple[str, str]:
+    """'Value (MB/s)' has the name 'value' and the remark 'MB/s', unless it is wanted whole."""
+    if cell.casefold() in wanted:
+        return cell.casefold(), ""
     name, remark = _HEADING.findall(cell)[0]
     return name.casefold(), remark.strip()
 

@@ -60,7 +60,6 @@ def test_a_hand_in_survives_a_mail_program(command, submit):
     shutil.copy(file, "in/second upload.txt")
     rows, _ = gradebook(command)
     assert (rows["1"]["total"], rows["1"]["remarks"]) == ("4", "")
-    assert "second upload.txt" in rows["1"]["file"]
 
 
 def test_no_line_of_notes_becomes_a_formula_where_semicolons_separate(command, submit):

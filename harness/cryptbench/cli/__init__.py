@@ -16,6 +16,7 @@ from cryptbench.cli import (
     results,
     running,
     starting,
+    teaching,
 )
 from cryptbench.console import err
 from cryptbench.errors import CryptbenchError
@@ -29,6 +30,10 @@ image.command("check")(images.check)
 image.command("supply")(images.supply)
 image.command("export")(images.export)
 image.command("import")(images.import_)
+
+course.app.command()(teaching.issue)
+course.app.command("set")(teaching.set_)
+course.app.command()(teaching.grade)
 
 app.command()(doctor.doctor)
 app.command("list")(catalogue.list_)

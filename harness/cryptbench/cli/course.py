@@ -1,4 +1,4 @@
-"""The commands of the teaching labs."""
+"""The student's commands of the teaching labs."""
 
 import functools
 import json
@@ -10,8 +10,8 @@ import typer
 
 from cryptbench.cli.arguments import AsJson
 from cryptbench.cli.tables import print_table
-from cryptbench.console import out, say, warn
-from cryptbench.errors import CryptbenchError, InputError
+from cryptbench.console import out, warn
+from cryptbench.errors import CryptbenchError
 
 if TYPE_CHECKING:
     from cryptbench.course.assignment import Assignment
@@ -23,8 +23,6 @@ LabName = Annotated[str, typer.Argument(help="Its number or name in `course list
 AssignmentFile = Annotated[
     Path | None, typer.Option("--assignment", help="Your file from the instructor. Needed once.")
 ]
-SecretFile = Annotated[Path, typer.Option(help="The class and its secret. Keep it to yourself.")]
-SECRET = Path("course-secret.json")
 
 
 def saving_work(command: Callable[P, None]) -> Callable[P, None]:
@@ -174,52 +172,6 @@ def submit(
     out.print(f"Hand in {file}", soft_wrap=True)
     if own.course == SELF_STUDY:
         warn("No instructor can grade self-study. For a class, start with --assignment FILE.")
-
-
-@app.command()
-def issue(
-    roster: Annotated[Path, typer.Argument(help="A CSV with `name`, and `id` or `email`.")],
-    output: Annotated[Path, typer.Option("--output", "-o")] = Path("assignments"),
-    secret: SecretFile = SECRET,
-    rename: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="ID", help="The same person has a new name or email. May be repeated."
-        ),
-    ] = None,
-) -> None:
-    """Write an assignment file for each student."""
-    from cryptbench.course.roster import issue, read_roster
-
-    count = issue(read_roster(roster), secret, output, rename or [])
-    out.print(f"Assignments in {output}: {count}. Each student gets only one.", soft_wrap=True)
-    out.print(f"Keep {secret} private and safe: grading needs it.", soft_wrap=True)
-
-
-@app.command()
-def grade(
-    folder: Annotated[Path, typer.Argument(help="The hand-ins, in any subfolders.")],
-    output: Annotated[Path, typer.Option("--output", "-o")] = Path("gradebook.csv"),
-    secret: SecretFile = SECRET,
-    force: Annotated[bool, typer.Option("--force", help="Replace the gradebook.")] = False,
-) -> None:
-    """Judge the hand-ins and write a gradebook."""
-    from cryptbench.course import grading
-    from cryptbench.course.roster import Course
-
-    if output.exists():
-        grading.require_gradebook(output)
-        if not force:
-            raise InputError(f"{output} exists, and may hold your marks. Use -o, or --force.")
-    grades, refused = grading.grade(Course.read(secret), folder, output)
-    grading.write_gradebook(grades, output)
-    for reason in refused:
-        warn(f"Not graded: {reason}")
-    for each in grades:
-        for remark in each.remarks:
-            say(f"{each.student.name}: {remark}")
-    graded = sum(bool(each.hand_ins) for each in grades)
-    out.print(f"Graded {graded} of {len(grades)} students: {output}", soft_wrap=True)
 
 
 def _save_work() -> None:

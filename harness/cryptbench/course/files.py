@@ -10,30 +10,37 @@ from cryptbench.results.records import Record
 
 FORMAT_VERSION = 1
 PRIVATE = 0o600
-_LARGEST = 2**24
+LARGEST = 2**24
 R = TypeVar("R", bound=Record)
 
 
 def read(file: Path, model: type[R], what: str) -> R:
     try:
         with file.open("rb") as opened:
-            fields = json.loads(opened.read(_LARGEST))
-        version = fields.get("format") if isinstance(fields, dict) else None
-        if isinstance(version, int) and version > FORMAT_VERSION:
-            raise InputError(f"{file} comes from a newer cryptbench. Upgrade cryptbench.")
-        return model.model_validate(fields)
+            return parse(opened.read(LARGEST), str(file), model, what)
     except OSError as error:
         raise InputError(f"Cannot read {file}: {error.strerror}.") from None
+
+
+def parse(content: bytes, name: str, model: type[R], what: str) -> R:
+    try:
+        fields = json.loads(content)
+        version = fields.get("format") if isinstance(fields, dict) else None
+        if isinstance(version, int) and version > FORMAT_VERSION:
+            raise InputError(f"{name} comes from a newer cryptbench. Upgrade cryptbench.")
+        return model.model_validate(fields)
     except (ValueError, RecursionError):
-        raise InputError(f"{file} is damaged, or is not {what}.") from None
+        raise InputError(f"{name} is damaged, or is not {what}.") from None
 
 
-def encoded(record: Record) -> bytes:
-    content = f"{record.model_dump_json(indent=2)}\n".encode()
-    if len(content) > _LARGEST:
-        raise InputError(
-            f"A course file may hold {_LARGEST >> 20} MiB, and this one would not fit."
-        )
+def encoded(record: Record, name: str | Path) -> bytes:
+    """It refuses what could not be read again."""
+    try:
+        content = f"{record.model_dump_json(indent=2)}\n".encode()
+    except ValueError:  # JSON can spell characters that UTF-8 cannot
+        raise InputError(f"{name} holds text that is not Unicode.") from None
+    if len(content) > LARGEST:
+        raise InputError(f"{name} does not fit in the {LARGEST >> 20} MiB of a course file.")
     return content
 
 
@@ -41,4 +48,5 @@ def write(file: Path, content: Record | bytes) -> None:
     """Among the user's files. All that the course writes is for one person's eyes."""
     for folder in reversed(file.parents):
         folder.mkdir(0o700, exist_ok=True)
-    own_files.write(file, encoded(content) if isinstance(content, Record) else content, PRIVATE)
+    data = encoded(content, file) if isinstance(content, Record) else content
+    own_files.write(file, data, PRIVATE)

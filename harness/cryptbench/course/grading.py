@@ -1,132 +1,131 @@
-"""Judges a folder of hand-ins again from the secret, and writes the gradebook."""
+"""Judges the hand-ins again from the secret, and trusts no score in them."""
 
-import csv
-import io
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial, reduce
-from pathlib import Path
 
-from cryptbench.analysis.summary_csv import spreadsheet_cell
-from cryptbench.course import files
-from cryptbench.course.assignment import HandIn
+from cryptbench.course import arrival, notes
+from cryptbench.course.inbox import Inbox, Receipt
 from cryptbench.course.labs import LESSONS
 from cryptbench.course.lesson import Answer, Lesson, Work, tidy
 from cryptbench.course.roster import Course, Member
 from cryptbench.errors import InputError
-from cryptbench.tabular import read_table
 
-_LONGEST_CELL = 30_000  # a spreadsheet's holds 32,767 characters
+LATE = "[Received after the deadline]"
+
+
+@dataclass(frozen=True)
+class LabGrade:
+    """One student's work in one lab."""
+
+    on_time: Work
+    whole: Work  # with what came late
+    passed: list[str]
+    passed_late: list[str]
+
+    @property
+    def late_lines(self) -> list[str]:
+        return notes.missing(self.whole.notes, self.on_time.notes)
+
+    @property
+    def notes(self) -> str:
+        late = ["", LATE, *self.late_lines] if self.late_lines else []
+        return "\n".join([self.on_time.notes, *late]).lstrip("\n")
 
 
 @dataclass
 class Grade:
     student: Member
     seed: str
-    hand_ins: dict[str, HandIn] = field(default_factory=dict)  # by file
+    receipts: list[Receipt]
+    written: Mapping[str, float]  # the instructor's marks for the notes, by lab
+    labs: dict[Lesson, LabGrade] = field(default_factory=dict)  # those handed in
+    percent: float | None = None
     remarks: list[str] = field(default_factory=list)
 
-    def attempts(self, lesson: Lesson) -> list[Work]:
-        in_order = sorted(self.hand_ins.values(), key=lambda hand_in: hand_in.created)
-        return [each.labs[lesson.name] for each in in_order if lesson.name in each.labs]
-
-    def work(self, lesson: Lesson) -> Work | None:
-        attempts = self.attempts(lesson)
-        return reduce(partial(lesson.merged, self.seed), attempts) if attempts else None
-
-    def points(self, lesson: Lesson) -> int | None:
-        work = self.work(lesson)
-        return len(lesson.passed(self.seed, work)) if work else None
+    @property
+    def all_remarks(self) -> str:
+        return "; ".join(self.remarks if self.receipts else ["no hand-in", *self.remarks])
 
 
-def grade(course: Course, folder: Path, gradebook: Path) -> tuple[list[Grade], list[str]]:
-    """Every student's grade, and why each refused file was refused."""
-    if not folder.is_dir():
-        raise InputError(f"{folder} is not a folder. Put the hand-ins in one, and name it.")
-    grades = {s.id.casefold(): Grade(s, course.assignment(s).seed) for s in course.students}
-    refused = []
-    for file in sorted(folder.rglob("*")):
-        is_hidden = any(part.startswith(".") for part in file.relative_to(folder).parts)
-        if file.is_file() and not is_hidden and file.resolve() != gradebook.resolve():
-            try:
-                _accept(file, course, grades)
-            except InputError as error:
-                refused.append(str(error))
-    everyone = list(grades.values())
+def grade(
+    inbox: Inbox, counted: Sequence[Lesson], written: Mapping[str, Mapping[str, float]]
+) -> list[Grade]:
+    """`written` has the marks for notes, by student and lab."""
+    course = inbox.course
+    grades = [
+        Grade(each, course.assignment(each).seed, inbox.of(each), written.get(each.id, {}))
+        for each in course.students
+    ]
+    for each in grades:
+        each.remarks += [r.remark for r in inbox.refusals if r.student == each.student]
+        for lesson in LESSONS:
+            _judge(course, lesson, each)
+        _add_up(course, counted, each)
     for lesson in LESSONS:
-        _name_copies(lesson, everyone)
-    return everyone, refused
+        _name_copies(lesson, grades)
+    return grades
 
 
-def _accept(file: Path, course: Course, grades: dict[str, Grade]) -> None:
-    hand_in = files.read(file, HandIn, "a hand-in from `cryptbench course submit`")
-    own = grades.get(hand_in.student.id.casefold())
-    if hand_in.course != course.id or not own:
-        raise InputError(f"{file} was made without an assignment of this course.")
+def _judge(course: Course, lesson: Lesson, own: Grade) -> None:
+    receipts = [each for each in own.receipts if lesson.name in each.hand_in.labs]
+    if not receipts:
+        return
+    due = course.terms(lesson).due_for(own.student)
+    late = [each for each in receipts if due and each.received > due]
 
-    def is_signed_by(grade: Grade) -> bool:
-        as_made = hand_in.model_copy(update={"student": grade.student})
-        return hand_in.is_signed_by(grade.seed) or as_made.is_signed_by(grade.seed)
+    def merged(some: Iterable[Receipt]) -> Work:
+        works = (each.hand_in.labs[lesson.name] for each in some)
+        return reduce(partial(lesson.merged, own.seed), works, Work())
 
-    if not is_signed_by(own):
-        maker = next(filter(is_signed_by, grades.values()), None)
-        cause = f"is a renamed copy of {maker.student.name}'s" if maker else "was edited"
-        own.remarks.append(f"{file.name} {cause}")
-        raise InputError(f"{file} names {own.student.name}, and {cause}.")
-    if not (own.student.is_renamed or own.student.is_called(hand_in.student.name)):
-        own.remarks.append(f"{file.name} was made by {hand_in.student.name}")
-        raise InputError(
-            f"{file} was made by {hand_in.student.name}, and its id now belongs to "
-            f"{own.student.name}. If they are one person, issue again with --rename "
-            f"{own.student.id}."
-        )
-    own.hand_ins[str(file)] = hand_in
+    def judged(whole: Work) -> LabGrade:
+        on_time = merged(each for each in receipts if each not in late)
+        passed = lesson.passed(own.seed, on_time)
+        more = [name for name in lesson.passed(own.seed, whole) if name not in passed]
+        return LabGrade(on_time, whole, passed, more)
+
+    for each in late:
+        alone = judged(merged([each]))
+        if due and not each.is_stated and (alone.passed_late or alone.late_lines):
+            raise InputError(
+                f"{lesson.name} was due {arrival.shown(due)}, and nothing shows whether "
+                f"{each.file} had arrived by then. Grade it with --collected TIME, the time at "
+                "which you collected it, or with Moodle's --worksheet."
+            )
+    lab = own.labs[lesson] = judged(merged(receipts))
+    if lab.passed_late or lab.late_lines:
+        what = ", ".join([*lab.passed_late, *(["notes"] if lab.late_lines else [])])
+        own.remarks.append(f"late in {lesson.name}: {what}")
+
+
+def _add_up(course: Course, counted: Sequence[Lesson], own: Grade) -> None:
+    """Without a hand-in, or while notes await their marks, there is no percentage."""
+    labs = {lesson: own.labs[lesson] for lesson in counted if lesson in own.labs}
+    unmarked = [
+        lesson.name
+        for lesson, lab in labs.items()
+        if course.terms(lesson).written and lab.on_time.notes and lesson.name not in own.written
+    ]
+    own.remarks += [f"the notes of {name} await your marks" for name in unmarked]
+    if own.receipts and not unmarked:
+        earned = sum(len(lab.passed) for lab in labs.values())
+        marks = sum(own.written.get(lesson.name, 0) for lesson in counted)
+        possible = sum(len(lesson.checks) + course.terms(lesson).written for lesson in counted)
+        own.percent = round(100 * (earned + marks) / possible, 2)
 
 
 def _name_copies(lesson: Lesson, grades: list[Grade]) -> None:
     names = [check.name for check in lesson.checks if isinstance(check, Answer) and check.is_unique]
-    owners: dict[tuple[str, str], list[Grade]] = {}
+    owners: dict[tuple[str, str], list[Member]] = {}
     for each in grades:
         values = lesson.values(each.seed)
         for name in names:
-            owners.setdefault((name, str(values[name])), []).append(each)
+            owners.setdefault((name, str(values[name])), []).append(each.student)
     for each in grades:
-        answers = {pair for work in each.attempts(lesson) for pair in work.answers.items()}
+        attempts = [receipt.hand_in.labs.get(lesson.name, Work()) for receipt in each.receipts]
         sources = set()
-        for name, answer in answers:
+        for name, answer in (pair for work in attempts for pair in work.answers.items()):
             right_for = owners.get((name, tidy(answer)), [])
-            if len(right_for) == 1 and right_for != [each]:
-                sources.add(right_for[0].student.name)
+            if len(right_for) == 1 and right_for != [each.student]:
+                sources.add(right_for[0].name)
         each.remarks += [f"{lesson.name} has answers of {name}" for name in sorted(sources)]
-
-
-def require_gradebook(file: Path) -> None:
-    try:
-        read_table(file, ["id", "name", "total", "remarks"])
-    except InputError:
-        raise InputError(f"{file} is no gradebook, so it stays. Name another with -o.") from None
-
-
-def write_gradebook(grades: list[Grade], file: Path) -> None:
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(
-        [
-            *("id", "name", *(f"{each.name} (of {len(each.checks)})" for each in LESSONS)),
-            *("total", "remarks", "file", *(f"{each.name} notes" for each in LESSONS)),
-        ]
-    )
-    for each in grades:
-        points = [each.points(lesson) for lesson in LESSONS]
-        total = sum(filter(None, points)) if each.hand_ins else None
-        remarks = "; ".join(each.remarks if each.hand_ins else ["no hand-in", *each.remarks])
-        notes = [_shortened((each.work(lesson) or Work()).notes) for lesson in LESSONS]
-        sources = "\n".join(each.hand_ins)
-        row = (each.student.id, each.student.name, *points, total, remarks, sources, *notes)
-        writer.writerow(map(spreadsheet_cell, row))
-    # With the byte-order mark, Excel reads names as UTF-8.
-    files.write(file, text.getvalue().replace("\0", "").encode("utf-8-sig", "replace"))
-
-
-def _shortened(notes: str) -> str:
-    is_long = len(notes) > _LONGEST_CELL
-    return f"{notes[:_LONGEST_CELL]}\n[The rest is in the hand-in]" if is_long else notes

@@ -11,10 +11,12 @@ def current(notes: str) -> str:
 def joined(earlier: str, later: str) -> str:
     """The later text, then under a heading the lines that it no longer has."""
     text = current(later) or current(earlier)
-    seen = {"", EARLIER, *map(str.strip, text.splitlines())}
-    dropped = []
-    for line in f"{earlier}\n{later}".splitlines():
-        if line.strip() not in seen:
-            seen.add(line.strip())
-            dropped.append(line)
+    dropped = missing(f"{earlier}\n{later}", text)
     return "\n".join([text, "", EARLIER, *dropped]).lstrip("\n") if dropped else text
+
+
+def missing(notes: str, among: str) -> list[str]:
+    """The lines of `notes` that `among` lacks, each once."""
+    seen = {"", EARLIER, *map(str.strip, among.splitlines())}
+    found = {line.strip(): line for line in notes.splitlines() if line.strip() not in seen}
+    return list(found.values())

@@ -106,4 +106,4 @@ def _work_file(fingerprint: str, lesson: Lesson) -> Path:
 
 def _keep(file: Path, record: Record) -> None:
     paths.private_folder(file.parent)
-    paths.write_whole(file, files.encoded(record), files.PRIVATE)
+    paths.write_whole(file, files.encoded(record, file), files.PRIVATE)

@@ -4,10 +4,14 @@ import hashlib
 import hmac
 import secrets
 from collections.abc import Collection
+from datetime import datetime
 from pathlib import Path
+
+from pydantic import AwareDatetime
 
 from cryptbench.course import files
 from cryptbench.course.assignment import Assignment, Student
+from cryptbench.course.lesson import Lesson
 from cryptbench.errors import InputError
 from cryptbench.results.records import Record
 from cryptbench.tabular import read_table
@@ -20,10 +24,28 @@ class Member(Student):
     is_renamed: bool = False  # then hand-ins under an earlier name are theirs too
 
 
+class Terms(Record):
+    """What the instructor has set for one lab."""
+
+    due: AwareDatetime | None = None
+    extensions: dict[str, AwareDatetime] = {}  # by student
+    written: int = 0  # the points for the notes
+
+    def due_for(self, student: Member) -> datetime | None:
+        return self.extensions.get(student.id.casefold(), self.due)
+
+    def with_due(self, due: datetime | None, student: Member | None) -> "Terms":
+        if not student:
+            return self.model_copy(update={"due": due})
+        changed = {**self.extensions, student.id.casefold(): due}
+        return self.model_copy(update={"extensions": {k: v for k, v in changed.items() if v}})
+
+
 class Course(Record):
     format: int = files.FORMAT_VERSION
     secret: str
     students: list[Member] = []
+    labs: dict[str, Terms] = {}
 
     @classmethod
     def read(cls, file: Path) -> "Course":
@@ -34,6 +56,12 @@ class Course(Record):
     @property
     def id(self) -> str:
         return hashlib.sha256(self.secret.encode()).hexdigest()[:12]
+
+    def member(self, id: str) -> Member | None:
+        return next((each for each in self.students if each.id.casefold() == id.casefold()), None)
+
+    def terms(self, lesson: Lesson) -> Terms:
+        return self.labs.get(lesson.name, Terms())
 
     def assignment(self, member: Member) -> Assignment:
         student = Student(id=member.id, name=member.name)

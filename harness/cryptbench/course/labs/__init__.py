@@ -15,3 +15,9 @@ def find(wanted: str) -> Lesson:
             return lesson
     advice = suggest(wanted, (lesson.name for lesson in LESSONS))
     raise InputError(f"Unknown lab '{wanted}'. {advice}")
+
+
+def find_all(listed: str) -> list[Lesson]:
+    """From names or numbers with commas between them, in the course's order."""
+    wanted = {find(each.strip()) for each in listed.split(",")}
+    return [lesson for lesson in LESSONS if lesson in wanted]

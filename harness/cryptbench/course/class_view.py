@@ -1,0 +1,55 @@
+"""One page for the instructor: which checks the class missed, and what each student answered."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from cryptbench.course import arrival, pages
+from cryptbench.course.grading import Grade
+from cryptbench.course.labs import LESSONS
+from cryptbench.course.lesson import Answer, Lesson, State
+
+
+class Outcome(NamedTuple):
+    check: str
+    result: str  # passed, late, wrong or not done
+    given: str
+    right: str
+
+
+class Tally(NamedTuple):
+    lesson: Lesson
+    check: Answer | State
+    results: Counter[str]
+
+    @property
+    def missed(self) -> int:
+        return self.results["wrong"] + self.results["not done"]
+
+
+def page(grades: Sequence[Grade], title: str) -> bytes:
+    tallies = [
+        Tally(lesson, check, Counter(_outcome(each, lesson, check).result for each in takers))
+        for lesson in LESSONS
+        if (takers := [each for each in grades if lesson in each.labs])
+        for check in lesson.checks
+    ]
+    return pages.render(
+        "class.html",
+        title=title,
+        grades=grades,
+        tallies=tallies,
+        worst=max(tallies, key=lambda tally: tally.missed / tally.results.total(), default=None),
+        outcome=_outcome,
+        shown=arrival.shown,
+    )
+
+
+def _outcome(own: Grade, lesson: Lesson, check: Answer | State) -> Outcome:
+    lab = own.labs[lesson]
+    given = lab.whole.answers.get(check.name, "")
+    right = str(lesson.values(own.seed)[check.name]) if isinstance(check, Answer) else ""
+    if check.name in lab.passed:
+        return Outcome(check.name, "passed", given, right)
+    result = "late" if check.name in lab.passed_late else "wrong" if given else "not done"
+    return Outcome(check.name, result, given, right)
