@@ -57,7 +57,8 @@ def export(image: ImageName, file: Annotated[Path, typer.Argument(help="To creat
     from cryptbench.lab import box, image_build, tools
 
     recipe = images.recipe(image)
-    if file.exists() or not file.absolute().parent.is_dir():
+    box.require_shareable(recipe)
+    if file.exists() or file.is_symlink() or not file.absolute().parent.is_dir():
         raise InputError(f"Cannot create {file}. Name a new file in a folder that exists.")
     if not image_build.cached(recipe):
         tools.install_missing()

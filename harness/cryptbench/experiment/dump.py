@@ -8,6 +8,7 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
+from cryptbench import private
 from cryptbench.experiment import hosts, keys, values
 from cryptbench.experiment.model import UNNAMED, Entry
 from cryptbench.experiment.plan import Plan
@@ -15,7 +16,10 @@ from cryptbench_guest.options import Option, Value
 
 
 def write(plan: Plan, clock: str, file: Path) -> None:
-    """The files that the experiment names are copied to inputs/ beside it."""
+    """The files that the experiment names are copied to inputs/ beside it.
+
+    A private value or file gets a stand-in, which `load` resolves for this account alone.
+    """
     experiment, writer = plan.experiment, _Writer(file.parent)
     min_duration = plan.min_duration(clock)
 
@@ -36,15 +40,14 @@ def write(plan: Plan, clock: str, file: Path) -> None:
     if (baseline := experiment.baseline) is None:
         document["baseline"] = "plain"
     else:
-        document["baseline"] = (
-            {baseline.factor: baseline.level} if baseline.factor else baseline.level
-        )
+        level = writer.choice(baseline.level)
+        document["baseline"] = {baseline.factor: level} if baseline.factor else level
     rounds = asdict(experiment.rounds)
     document["rounds"] = {key.name: writer.scalar(key, rounds[key.name]) for key in keys.ROUNDS}
     settings = vars(experiment) | {"min_duration": min_duration}
     document |= {key.name: writer.scalar(key, settings[key.name]) for key in keys.RUN}
     if experiment.claims:
-        document["claims"] = [claim.written() for claim in experiment.claims]
+        document["claims"] = [writer.choice(claim.written()) for claim in experiment.claims]
     if experiment.hosts:
         document["hosts"] = [hosts.written(host) for host in experiment.hosts]
     YAML().dump(document, file)
@@ -59,6 +62,15 @@ class _Writer:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.copies: dict[Path, str] = {}
+        self.stand_ins: dict[Value, str] = {}
+
+    def choice(self, part: Any) -> Any:
+        """A baseline or a claim may choose its cells by a private value."""
+        if isinstance(part, dict):
+            return {key: self.choice(each) for key, each in part.items()}
+        if isinstance(part, list):
+            return [self.choice(each) for each in part]
+        return self.stand_ins.get(part, part)
 
     def copy(self, file: Path) -> str:
         if file not in self.copies:
@@ -68,6 +80,8 @@ class _Writer:
         return self.copies[file]
 
     def scalar(self, option: Option, value: Value | None) -> Value:
+        if value is not None and private.is_private(option, value):
+            return self.stand_ins.setdefault(value, private.keep(str(value)))
         if value is not None and option.kind in ("flag", "count", "choice"):
             return value
         if value is not None and option.kind == "file":

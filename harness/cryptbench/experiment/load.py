@@ -7,7 +7,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from cryptbench import paths
+from ruamel.yaml import ScalarNode
+
+from cryptbench import paths, private
 from cryptbench.errors import InputError, suggest
 from cryptbench.experiment import claims, hosts, keys, platforms, source, values
 from cryptbench.experiment.model import UNNAMED, Baseline, Entry, Experiment, Rounds
@@ -39,6 +41,7 @@ def locate(name_or_path: str) -> Path:
 
 def load(file: Path, scale: str = source.SCALES[0]) -> Experiment:
     root = source.read(file, scale)
+    _put_back_private_values(root)
     top = root.fields(
         "An experiment", [*_SECTIONS, "rounds", "claims", "hosts", *(key.name for key in keys.RUN)]
     )
@@ -78,6 +81,24 @@ def load(file: Path, scale: str = source.SCALES[0]) -> Experiment:
         hosts=hosts.read(_bounded(top["hosts"])) if "hosts" in top else (),
         **settings,
     )
+
+
+def _put_back_private_values(root: Node) -> None:
+    """The experiment in a results folder has stand-ins for them."""
+    pending, seen = [root.yaml], set()
+    while pending:
+        if id(yaml := pending.pop()) in seen:
+            continue
+        seen.add(id(yaml))
+        if not isinstance(yaml, ScalarNode):
+            pending += [item[1] if isinstance(item, tuple) else item for item in yaml.value]
+        elif private.STAND_IN.fullmatch(name := yaml.value):
+            yaml.value = private.look_up(name)
+            if yaml.value is None:
+                raise Node(root.file, yaml).error(
+                    f"{name} stands for a private value, which stayed with the account that made "
+                    "this run. Write your own in its place."
+                )
 
 
 def _value(option: Option, node: Node) -> Value | None:

@@ -12,11 +12,12 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from cryptbench import commands, images, paths
+from cryptbench import commands, downloads, images, paths
 from cryptbench.console import say
 from cryptbench.errors import InputError
+from cryptbench.images import ImageRecipe
 from cryptbench.lab import image_build
-from cryptbench.lab.image import Image
+from cryptbench.lab.image import PRODUCT_KEY, Image
 
 _METADATA = "metadata.json"
 _DISK = "box.img"  # as Vagrant calls it
@@ -32,6 +33,21 @@ class _Contents(BaseModel):
 def checksum(file: Path) -> str:
     with file.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def require_shareable(recipe: ImageRecipe) -> None:
+    refusal = f"{recipe.name} is not packed, since anyone who got the file would have your"
+    if image_build.holds_product_key(recipe):
+        raise InputError(
+            f"{refusal} product key. `cryptbench up` needs no box. To build the image without the "
+            f"key, unset {PRODUCT_KEY} and delete {image_build.folder_of(recipe)} if it exists."
+        )
+    if image_build.LICENSED in recipe.downloads:
+        supplied = downloads.declared()[image_build.LICENSED]
+        raise InputError(
+            f"{refusal} licensed {supplied.name}. `cryptbench up` needs no box. To build the image "
+            f"without it, move {supplied.file} and {supplied.hash_file.name} out of that folder."
+        )
 
 
 def cached(image: Image) -> Path:
@@ -60,16 +76,15 @@ def pack(image: Image, file: Path, *, compress: bool) -> None:
     ).encode()
     heading = tarfile.TarInfo(_METADATA)
     heading.size = len(metadata)
-    draft = file.with_name(f"{file.name}.draft")
     options: dict[str, Any] = {"mode": "w:gz", "compresslevel": 1} if compress else {"mode": "w"}
-    try:
-        with tarfile.open(draft, **options) as archive:
-            archive.addfile(heading, io.BytesIO(metadata))
-            for member, path in members.items():
-                archive.add(path, member)
-        draft.replace(file)
-    finally:
-        draft.unlink(missing_ok=True)
+    with paths.drafting(file) as draft, tarfile.open(file, fileobj=draft, **options) as archive:
+        archive.addfile(heading, io.BytesIO(metadata))
+        for member, path in members.items():
+            # A fresh header, because one made from the file names its owner.
+            heading = tarfile.TarInfo(member)
+            heading.size = path.stat().st_size
+            with path.open("rb") as content:
+                archive.addfile(heading, content)
 
 
 def unpack(file: Path, sha256: str | None) -> Image:

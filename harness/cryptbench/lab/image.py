@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+PRODUCT_KEY = "CRYPTBENCH_WINDOWS_KEY"  # the variable that the Windows template reads
+
 
 @dataclass(frozen=True)
 class Image:
@@ -16,6 +18,11 @@ class Image:
     def kernel(self) -> Path:
         """Only a bootstrapped image has one."""
         return self.folder / "vmlinuz"
+
+    @property
+    def key_mark(self) -> Path:
+        """It exists if a product key went into the build."""
+        return self.folder / "holds-product-key"
 
     @property
     def digest(self) -> str:

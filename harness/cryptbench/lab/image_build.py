@@ -13,8 +13,10 @@ from cryptbench.console import say, warn
 from cryptbench.errors import CryptbenchError
 from cryptbench.images import ImageRecipe
 from cryptbench.lab import image_copy, kvm, linux_image, windows_image
-from cryptbench.lab.image import Image
+from cryptbench.lab.image import PRODUCT_KEY, Image
 from cryptbench.lab.site import HERE, Site
+
+LICENSED = "bestcrypt.zip"  # the user's own copy, with whatever unlocks it
 
 
 def cached(recipe: ImageRecipe) -> Image | None:
@@ -48,6 +50,13 @@ def kvm_works(site: Site, at_hand: Iterable[Image]) -> bool:
     return kvm.probe(site, image_copy.kernel(site, lender or ensure(images.recipe("debian-13"))))
 
 
+def holds_product_key(recipe: ImageRecipe) -> bool:
+    """Of an image that is not built yet: whether it would."""
+    if image := cached(recipe):
+        return image.key_mark.exists()
+    return bool(recipe.windows and os.environ.get(PRODUCT_KEY))
+
+
 def folder_of(recipe: ImageRecipe) -> Path:
     return paths.cache() / "images" / f"{recipe.name}-{recipe.inputs_hash}"
 
@@ -75,6 +84,8 @@ def _build(recipe: ImageRecipe, folder: Path) -> None:
     work.folder.mkdir(exist_ok=True)
     route = windows_image if recipe.windows else linux_image
     route.prepare(recipe, work.folder)
+    # Packer's log shows the screen's password. Only now, since a bootstrap runs under other ids.
+    paths.private_folder(work.folder)
     accelerated = kvm_works(HERE, [work])
     if recipe.windows and not accelerated:
         warn("No guest boots under KVM here, so installing Windows will take many hours.")
@@ -94,6 +105,10 @@ def _build(recipe: ImageRecipe, folder: Path) -> None:
     if work.kernel.exists():
         shutil.copyfile(work.kernel, output.kernel)
     output.disk.chmod(0o444)
+    if holds_product_key(recipe):
+        output.key_mark.touch()
+    if holds_product_key(recipe) or LICENSED in recipe.downloads:
+        paths.private_folder(output.folder)
     shutil.rmtree(folder, ignore_errors=True)
     output.folder.rename(folder)
     shutil.rmtree(work.folder)

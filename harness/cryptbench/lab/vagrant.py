@@ -18,6 +18,8 @@ def describe(lab: Lab, folder: Path) -> None:
     wanted = {spec.name: spec for spec in lab.specs.values()}
     if running.keys() - wanted.keys():
         raise CryptbenchError("Vagrant has other machines. Run `vagrant destroy` first.")
+    for recipe in lab.plan.recipes.values():
+        box.require_shareable(recipe)
     _copy_templates(folder)
     home, prefix = machine.vagrant_file().parent, f"cryptbench-{HERE.id}-vagrant"
     connection = {"uri": libvirt.SESSION, "session": str(HERE.session)}

@@ -3,9 +3,10 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -15,10 +16,14 @@ from cryptbench.errors import InputError
 from cryptbench.results.manifest import FORMAT_VERSION, Manifest
 from cryptbench.results.records import Trial, standing
 
+_FROM_TOOLS = ("reason", "notes", "settings", "options")
+
 
 @dataclass(frozen=True)
 class ResultsFolder:
     path: Path
+    # Takes private values out of the free text that is written.
+    conceal: Callable[[str], str] = field(default=str, compare=False)
 
     @staticmethod
     def require_unused(path: Path) -> None:
@@ -57,12 +62,14 @@ class ResultsFolder:
         return self.path / "report.html"
 
     def write_manifest(self, manifest: Manifest) -> None:
+        manifest = manifest.model_copy(update={"notes": self._concealed(manifest.notes)})
         paths.write_whole(self.manifest_file, manifest.model_dump_json(indent=2) + "\n")
 
     def append(self, trials: Iterable[Trial]) -> None:
         with self.trials_file.open("a", encoding="utf-8") as file:
             for trial in trials:
-                file.write(trial.model_dump_json() + "\n")
+                texts = {name: self._concealed(getattr(trial, name)) for name in _FROM_TOOLS}
+                file.write(trial.model_copy(update=texts).model_dump_json() + "\n")
             file.flush()
             os.fsync(file.fileno())
 
@@ -77,7 +84,7 @@ class ResultsFolder:
         for name, text in outputs.items():
             folder.mkdir(parents=True, exist_ok=True)
             safe_name = re.sub(r"[^A-Za-z0-9_.-]", "_", name).lstrip(".")[:100] or "output"
-            paths.write_whole(folder / safe_name, text.encode(errors="replace"))
+            paths.write_whole(folder / safe_name, self.conceal(text).encode(errors="replace"))
 
     def manifest(self) -> Manifest:
         try:
@@ -108,6 +115,13 @@ class ResultsFolder:
                     ) from None
                 warn(f"{self.trials_file}:{number}: left out a line that was cut off.")
         return standing(trials)
+
+    def _concealed(self, part: Any) -> Any:
+        if isinstance(part, dict):
+            return {key: self._concealed(each) for key, each in part.items()}
+        if isinstance(part, list):
+            return [self._concealed(each) for each in part]
+        return self.conceal(part) if isinstance(part, str) else part
 
     def _read(self, file: Path) -> bytes:
         try:

@@ -1,14 +1,19 @@
 """Collects the manifest, and confirms that each machine is the one that was asked for."""
 
+import hashlib
+import hmac
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
-from cryptbench import __version__
+from cryptbench import __version__, paths, private
 from cryptbench.errors import CryptbenchError
-from cryptbench.lab import host
+from cryptbench.experiment.plan import Plan
+from cryptbench.lab import box, host
 from cryptbench.lab.lab import Lab
+from cryptbench.lab.site import Site
 from cryptbench.lab.spec import MachineSpec
 from cryptbench.results.manifest import MachineRecord, Manifest
 from cryptbench.run import schedule
@@ -33,8 +38,8 @@ def manifest(labs: Sequence[Lab]) -> Manifest:
         seed=experiment.seed,
         design=schedule.design(lab.plan, lab.clock),
         claims=list(lab.plan.claims),
-        host={} if experiment.hosts else host.facts(lab.site),
-        hosts={host.name(e.site): host.facts(e.site) for e in labs if experiment.hosts},
+        host={} if experiment.hosts else _host_facts(lab.site),
+        hosts={host.name(e.site): _host_facts(e.site) for e in labs if experiment.hosts},
         machines=machines,
         machine_differences=differences(machines),
         notes=[*lab.plan.notes, *dict.fromkeys(note for each in labs for note in each.warnings)],
@@ -72,15 +77,47 @@ def mismatch(options: Mapping[str, Any], guest: Mapping[str, Any]) -> str | None
     return None
 
 
+def _host_facts(site: Site) -> dict[str, Any]:
+    """`id` tells whether two runs shared a host. The machine id is its key, so it names none."""
+    key = site.read("/etc/machine-id").strip()
+    name = site.read("/proc/sys/kernel/hostname").strip()
+    digest = hmac.new(key.encode(), f"cryptbench {name}".encode(), "sha256").hexdigest()
+    return host.facts(site) | {"id": digest[:12] if key else None}
+
+
+def _code_digests(plan: Plan) -> dict[str, str]:
+    """Of what is copied into a guest at each run."""
+    harness = (f for f in paths.GUEST_HARNESS.rglob("*") if "__pycache__" not in f.parts)
+    digests = {"harness": _digest(filter(Path.is_file, harness))}
+    if plan.input_files:
+        digests["inputs"] = _digest(plan.input_files)
+    variants = (*plan.schemes, *plan.workloads)
+    if any(
+        private.is_private(v.accepts[name], v.given[name]) for v in variants for name in v.files
+    ):
+        # A plain digest would confirm a guess at a key file.
+        digests["inputs"] = private.stand_in(digests["inputs"])
+    return digests
+
+
+def _digest(files: Iterable[Path]) -> str:
+    """By content alone, since a results folder has its own copies."""
+    return hashlib.sha256(" ".join(sorted(map(box.checksum, files))).encode()).hexdigest()[:12]
+
+
 def _record(lab: Lab, label: str) -> MachineRecord:
     spec: MachineSpec = lab.specs[label]
     options = spec.planned.options
-    guest = lab.guest_facts(label)
+    guest = lab.guest_facts(label) | _code_digests(lab.plan)
     problem = mismatch(options, guest)
     if "aes_ni" in spec.planned.varying and options["aes_ni"] and "aes" not in guest["cpu_flags"]:
         problem = "the host's CPU has no AES instructions to compare with"
     if problem:
         raise CryptbenchError(f"The machine {label} is not the one asked for: {problem}.")
-    settings = {name: value for name, value in options.items() if value not in (None, "")}
+    settings = {
+        name: private.shown(spec.planned.accepts[name], value)
+        for name, value in options.items()
+        if value not in (None, "")
+    }
     settings["pinned_cpus"] = " ".join(map(str, spec.terraform["pinned_cpus"])) or "none"
     return MachineRecord(settings=settings, image_digest=spec.image.digest, guest=guest)

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from cryptbench.lab import labs, lock
 from cryptbench.lab.lab import Lab
 from cryptbench.results.folder import ResultsFolder
 from cryptbench.run import conditions, licence
+from cryptbench.run.concealing import concealer
 from cryptbench.run.runner import Runner
 
 RESULTS = Path("results")
@@ -31,6 +33,7 @@ def new_run(planned: Plan, output: Path | None, *, once: bool = False) -> Result
         manifest = conditions.manifest(ready)
         name = re.sub(r"[^\w.-]+", "-", planned.experiment.name)[:60]
         folder = ResultsFolder.create(output or RESULTS / f"{datetime.now():%Y%m%d-%H%M%S}-{name}")
+        folder = replace(folder, conceal=concealer(planned))
         dump.write(planned, manifest.clock, folder.experiment_file)
         folder.write_manifest(manifest)
         if not output:
@@ -59,7 +62,7 @@ def resume(folder: ResultsFolder) -> None:
         folder.drop_torn_line()
         labs.up(ready)
         licence.check(lab)
-        _run(ready, folder, once=False)
+        _run(ready, replace(folder, conceal=concealer(planned)), once=False)
 
 
 def _run(ready: list[Lab], folder: ResultsFolder, once: bool) -> None:
