@@ -11,11 +11,13 @@ from typing import Any
 from cryptbench import __version__, paths, private
 from cryptbench.errors import CryptbenchError
 from cryptbench.experiment.plan import Plan
+from cryptbench.experiment.variants import Variant
 from cryptbench.lab import box, host
 from cryptbench.lab.lab import Lab
 from cryptbench.lab.site import Site
 from cryptbench.lab.spec import MachineSpec
 from cryptbench.results.manifest import MachineRecord, Manifest
+from cryptbench.results.records import Level
 from cryptbench.run import schedule
 
 _AES_FAMILY = {"aes", "vaes", "pclmulqdq", "vpclmulqdq"}
@@ -38,12 +40,26 @@ def manifest(labs: Sequence[Lab]) -> Manifest:
         seed=experiment.seed,
         design=schedule.design(lab.plan, lab.clock),
         claims=list(lab.plan.claims),
-        host={} if experiment.hosts else _host_facts(lab.site),
-        hosts={host.name(e.site): _host_facts(e.site) for e in labs if experiment.hosts},
+        **hosts(labs),
         machines=machines,
         machine_differences=differences(machines),
         notes=[*lab.plan.notes, *dict.fromkeys(note for each in labs for note in each.warnings)],
     )
+
+
+def hosts(labs: Sequence[Lab]) -> dict[str, Any]:
+    """The manifest's `host` or its `hosts`."""
+    if labs[0].plan.experiment.hosts:
+        return {"hosts": {host.name(lab.site): _host_facts(lab.site) for lab in labs}}
+    return {"host": _host_facts(labs[0].site)}
+
+
+def settings(machine: Variant) -> dict[str, Level]:
+    return {
+        name: private.shown(machine.accepts[name], value)
+        for name, value in machine.options.items()
+        if value not in (None, "")
+    }
 
 
 def differences(machines: Mapping[str, MachineRecord]) -> dict[str, dict[str, Any]]:
@@ -85,7 +101,7 @@ def _host_facts(site: Site) -> dict[str, Any]:
     return host.facts(site) | {"id": digest[:12] if key else None}
 
 
-def _code_digests(plan: Plan) -> dict[str, str]:
+def code_digests(plan: Plan) -> dict[str, str]:
     """Of what is copied into a guest at each run."""
     harness = (f for f in paths.GUEST_HARNESS.rglob("*") if "__pycache__" not in f.parts)
     digests = {"harness": _digest(filter(Path.is_file, harness))}
@@ -108,16 +124,12 @@ def _digest(files: Iterable[Path]) -> str:
 def _record(lab: Lab, label: str) -> MachineRecord:
     spec: MachineSpec = lab.specs[label]
     options = spec.planned.options
-    guest = lab.guest_facts(label) | _code_digests(lab.plan)
+    guest = lab.guest_facts(label) | code_digests(lab.plan)
     problem = mismatch(options, guest)
     if "aes_ni" in spec.planned.varying and options["aes_ni"] and "aes" not in guest["cpu_flags"]:
         problem = "the host's CPU has no AES instructions to compare with"
     if problem:
         raise CryptbenchError(f"The machine {label} is not the one asked for: {problem}.")
-    settings = {
-        name: private.shown(spec.planned.accepts[name], value)
-        for name, value in options.items()
-        if value not in (None, "")
-    }
-    settings["pinned_cpus"] = " ".join(map(str, spec.terraform["pinned_cpus"])) or "none"
-    return MachineRecord(settings=settings, image_digest=spec.image.digest, guest=guest)
+    pinned = " ".join(map(str, spec.terraform["pinned_cpus"])) or "none"
+    asked = settings(spec.planned) | {"pinned_cpus": pinned}
+    return MachineRecord(settings=asked, image_digest=spec.image.digest, guest=guest)

@@ -2,6 +2,8 @@
 
 import re
 import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -13,7 +15,7 @@ from cryptbench.experiment.plan import Plan
 from cryptbench.lab import labs, lock
 from cryptbench.lab.lab import Lab
 from cryptbench.results.folder import ResultsFolder
-from cryptbench.run import conditions, licence
+from cryptbench.run import conditions, continuity, licence
 from cryptbench.run.concealing import concealer
 from cryptbench.run.runner import Runner
 
@@ -46,23 +48,41 @@ def resume(folder: ResultsFolder) -> None:
     manifest = folder.manifest()
     if not folder.experiment_file.exists():
         raise InputError(f"{folder.path} has no experiment.yaml, so there is no run to resume.")
+    planned = plan.make(load.load(folder.experiment_file)).without(
+        lambda machine: None if machine.label in manifest.machines else "it was left out"
+    )
+    _refuse_for(continuity.before_building(manifest, planned), folder)
     with lock.exclusive():
-        planned = plan.make(load.load(folder.experiment_file)).without(
-            lambda machine: None if machine.label in manifest.machines else "it was left out"
-        )
         ready = labs.prepare(planned, all_hosts=False)
-        lab = ready[0]
-        then = {label: machine.image_digest for label, machine in manifest.machines.items()}
-        now = {label: spec.image.digest for label, spec in lab.specs.items()}
-        if (lab.clock, now) != (manifest.clock, then):
-            raise InputError(
-                f"The {'clock' if now == then else 'image'} has changed since this run began, so "
-                f"its trials would not be comparable. Run {folder.experiment_file} afresh."
-            )
-        folder.drop_torn_line()
+        _refuse_for(continuity.before_booting(manifest, ready), folder)
         labs.up(ready)
-        licence.check(lab)
-        _run(ready, replace(folder, conceal=concealer(planned)), once=False)
+        licence.check(ready[0])
+        _refuse_for(continuity.after_booting(manifest, ready), folder)
+        folder.drop_torn_line()
+        with _noting_the_resume(folder):
+            _run(ready, replace(folder, conceal=concealer(planned)), once=False)
+
+
+def _refuse_for(change: str | None, folder: ResultsFolder) -> None:
+    if change:
+        raise InputError(
+            f"This run cannot go on, because {change}. New trials would not be comparable with its "
+            f"own. `cryptbench report` shows what it has. To start afresh: "
+            f"cryptbench run {shlex.quote(str(folder.experiment_file))}"
+        )
+
+
+@contextmanager
+def _noting_the_resume(folder: ResultsFolder) -> Iterator[None]:
+    """Unless nothing was left to run."""
+    size = folder.trials_file.stat().st_size
+    note = f"The run was interrupted, and resumed at {conditions.now()}."
+    try:
+        yield
+    finally:
+        if folder.trials_file.stat().st_size > size:
+            manifest = folder.manifest()
+            folder.write_manifest(manifest.model_copy(update={"notes": [*manifest.notes, note]}))
 
 
 def _run(ready: list[Lab], folder: ResultsFolder, once: bool) -> None:

@@ -1,0 +1,86 @@
+"""`resume` adds trials only under the conditions that the run began with."""
+
+import shutil
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from cryptbench import paths
+from cryptbench.results.folder import ResultsFolder
+from cryptbench.run import start
+from tests.run.stand_in_lab import StandIn
+
+EXPERIMENT = "workloads: [fio: {job_file: mine.fio}]\nrounds: 3\n"
+
+
+@pytest.fixture
+def cut(command, write_experiment, monkeypatch, tmp_path):
+    """A run that Ctrl-C ended."""
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    harness = shutil.copytree(paths.GUEST_HARNESS, tmp_path / "guest")
+    monkeypatch.setattr(paths, "GUEST_HARNESS", harness)
+    (tmp_path / "mine.fio").write_text("[job]\nrw=read\nsize=1m\n")
+    lab = StandIn(trials_left=5).install(monkeypatch)
+    folder = ResultsFolder(tmp_path / "run")
+    assert "Interrupted" in command("run", write_experiment(EXPERIMENT), "-o", folder.path).err
+    lab.trials_left, lab.starts = 1000, 0
+    return SimpleNamespace(lab=lab, folder=folder, harness=harness)
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def edit(file, old, new):
+    assert old in file.read_text()
+    file.write_text(file.read_text().replace(old, new))
+
+
+CHANGES = {
+    "QEMU has changed": lambda cut: cut.lab.host.update(qemu="QEMU emulator version 99.0"),
+    "CPU has changed": lambda cut: cut.lab.host.update(cpu="Another"),
+    "governor has changed": lambda cut: cut.lab.host.update(governor="another"),
+    "image has changed": lambda cut: setattr(cut.lab, "image_digest", "sha256:2"),
+    "guest harness has changed": lambda cut: edit(cut.harness / "shell.py", "500", "501"),
+    "input file": lambda cut: edit(cut.folder.path / "inputs/1/mine.fio", "read", "write"),
+    "memory has changed": lambda cut: edit(cut.folder.experiment_file, "y: 1GiB", "y: 2GiB"),
+    "CPU meter has changed": lambda cut: cut.lab.guest.update(cpu_meter="proc_stat"),
+}
+
+
+@pytest.mark.parametrize("cause", CHANGES)
+def test_a_change_that_bears_on_the_clock_is_refused_by_name(command, cut, cause):
+    CHANGES[cause](cut)
+    before = contents(cut.folder.path)
+    refused = command("resume", cut.folder.path)
+    assert (refused.status, cause in refused.err) == (2, True), refused.err
+    assert contents(cut.folder.path) == before
+    # Only a guest can tell its meter.
+    assert cut.lab.starts == ("meter" in cause)
+
+
+def test_a_machine_that_is_no_longer_the_one_asked_for_is_refused(command, cut):
+    cut.lab.guest.update(cpus=2)
+    refused = command("resume", cut.folder.path)
+    assert (refused.status, "it sees 2 CPUs" in refused.err) == (1, True)
+    assert len(cut.folder.trials()) == 5
+
+
+def test_the_report_notes_each_resume_that_added_trials(command, cut):
+    cut.lab.host.update(load=99.0, terraform="another")
+    assert command("resume", cut.folder.path).status == 0
+    start.resume(cut.folder)
+    assert sum("and resumed at" in note for note in cut.folder.manifest().notes) == 1
+    assert "and resumed at" in cut.folder.report_file.read_text()
+    assert sum(trial.kind == "measure" for trial in cut.folder.trials()) == 6
+
+
+def test_a_run_of_the_old_cpu_meter_is_left_whole_and_never_pooled(command, monkeypatch, tmp_path):
+    lab = StandIn().install(monkeypatch)
+    folder = shutil.copytree(Path(__file__).parents[1] / "results/format-1", tmp_path / "old")
+    before = contents(folder)
+    refused = command("resume", folder)
+    assert (refused.status, "CPU meter" in refused.err, lab.plans) == (2, True, [])
+    assert f"cryptbench run {folder}/experiment.yaml" in refused.err
+    assert contents(folder) == before
