@@ -43,10 +43,12 @@ def ensure(recipe: ImageRecipe) -> Image:
 
 
 def kvm_works(site: Site, at_hand: Iterable[Image]) -> bool:
-    """The probe boots a kernel. If none of these images has one, the default image lends it."""
+    """The probe boots a kernel: that of one of these images, the site's, or the default image's."""
     if (answer := kvm.known(site)) is not None:
         return answer
     lender = next((image for image in at_hand if image.kernel.exists()), None)
+    if not lender and (own := kvm.own_kernel(site)):
+        return kvm.probe(site, own)
     return kvm.probe(site, image_copy.kernel(site, lender or ensure(images.recipe("debian-13"))))
 
 
@@ -88,7 +90,7 @@ def _build(recipe: ImageRecipe, folder: Path) -> None:
     paths.private_folder(work.folder)
     accelerated = kvm_works(HERE, [work])
     if recipe.windows and not accelerated:
-        warn("No guest boots under KVM here, so installing Windows will take many hours.")
+        warn(f"Installing Windows will take many hours, because {kvm.why_not(HERE)}.")
     stages = route.stages(recipe, work.folder)
     for number, stage in enumerate(stages, start=1):
         say(

@@ -17,7 +17,7 @@ def before_building(then: Manifest, plan: Plan) -> str | None:
     digests = conditions.code_digests(plan)
     for record in then.machines.values():
         if "harness" not in record.guest:
-            return "an older cryptbench began it, whose guest harness and CPU meter were others"
+            return "the guest harness and its CPU meter have changed since an older cryptbench ran"
         for key, what in _CODE.items():
             if record.guest.get(key) != digests.get(key):
                 return f"{what} has changed"

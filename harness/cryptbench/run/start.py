@@ -66,8 +66,8 @@ def resume(folder: ResultsFolder) -> None:
 def _refuse_for(change: str | None, folder: ResultsFolder) -> None:
     if change:
         raise InputError(
-            f"This run cannot go on, because {change}. New trials would not be comparable with its "
-            f"own. `cryptbench report` shows what it has. To start afresh: "
+            f"{change[0].upper()}{change[1:]}, so new trials would not be comparable with this "
+            "run's. `cryptbench report` shows what it has. To start afresh: "
             f"cryptbench run {shlex.quote(str(folder.experiment_file))}"
         )
 
