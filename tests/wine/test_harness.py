@@ -43,6 +43,35 @@ print(launch._run_after_logon([sys.executable, "-Ec", "print(1); exit(7)"]))
 """
 
 
+# A shell that starts after a job's I/O, and takes its time, as cmd.exe may.
+SLOW_SHELL = """
+from contextlib import contextmanager
+from pathlib import Path
+from types import SimpleNamespace
+from cryptbench_guest import fio, shell
+from cryptbench_guest.probes.counters import Usage
+
+shell.WORK.mkdir(exist_ok=True)
+for name in ("window-ended", "shell-saw-it"):
+    (shell.WORK / name).unlink(missing_ok=True)
+(shell.WORK / "late.py").write_text(
+    "import os, time\\n"
+    "for _ in range(300):\\n"
+    "    if os.path.exists('window-ended'): open('shell-saw-it', 'w'); break\\n"
+    "    time.sleep(0.1)\\n"
+)
+
+@contextmanager
+def window(*arguments, **named):
+    yield SimpleNamespace(usage=Usage(1))
+    (shell.WORK / "window-ended").touch()
+
+job = {"rw": "read", "ioengine": "null", "size": 4096, "exec_postrun": "python -E late.py & rem"}
+fio.run([job], SimpleNamespace(window=window, volume=SimpleNamespace(drop_caches=None)))
+print((shell.WORK / "shell-saw-it").exists())
+"""
+
+
 def python(wine, code):
     """With Wine's own answers: -E keeps the stand-in out."""
     harness_copy.install(wine)
@@ -64,6 +93,7 @@ def test_the_selftest_returns_records_that_the_host_accepts(measure):
     assert "windowsaio" in (folder.path / "raw" / written.id / "fio.json").read_text()
 
     [guest] = [machine.guest for machine in folder.manifest().machines.values()]
+    assert guest["clock"]["hertz"] == 10_000_000
     flags = re.search(r"flags\s*:(.*)", Path("/proc/cpuinfo").read_text())[1].split()
     assert ("aes" in guest["cpu_flags"]) == ("aes" in flags)
     assert ("avx2" in guest["cpu_flags"]) == ("avx2" in flags)
@@ -114,6 +144,10 @@ def test_the_calls_that_the_stand_in_replaces_work_as_far_as_wine_has_them(wine)
         " disks.has_serial('PhysicalDrive0', 'cb1'), disks.has_serial('PhysicalDrive9', 'cb1'))",
     )
     assert " ".join(answers) == "3.8 True ntfs None True False False False 512 4096 False False"
+
+
+def test_a_fio_window_ends_before_any_shell_does(wine):
+    assert python(wine, SLOW_SHELL) == ["True"]
 
 
 def test_the_second_logon_passes_on_output_and_status(wine):

@@ -5,8 +5,8 @@ from __future__ import annotations
 from cryptbench_guest.errors import TrialError
 from cryptbench_guest.registry import Registry
 from cryptbench_guest.scratch import Scratch
-from cryptbench_guest.windows import processes, system_volume, win32
-from cryptbench_guest.windows.scratch import DRIVE, WindowsScratch
+from cryptbench_guest.windows import processes, system_volume, wmi
+from cryptbench_guest.windows.scratch import WindowsScratch
 from cryptbench_guest.windows.volume import WindowsScheme
 
 
@@ -16,16 +16,17 @@ def release(scratch: Scratch) -> None:
         raise TrialError("the system volume is still encrypted, and the machine needs a restart")
 
 
-def free(scratch: Scratch) -> None:
+def free(scratch: Scratch, is_online: bool = True) -> None:
     assert isinstance(scratch, WindowsScratch)
+    wmi.stop()
     processes.kill_descendants()
     scratch.confirm()
     try:
         for scheme in Registry(platforms=("windows",)).declared["windows"].values():
             if issubclass(scheme, WindowsScheme):
                 scheme.abandon()
-        if win32.has_drive(DRIVE):
-            scratch.clean()
+        if not (is_online and scratch.is_blank()):
+            scratch.claim()
     except (TrialError, OSError) as error:
         raise TrialError(
             f"the scratch disk is still in use, and the machine needs a restart: {error}"

@@ -15,6 +15,7 @@ PERFORMANCE = 0x70020  # IOCTL_DISK_PERFORMANCE
 DISK_EXTENTS = 0x560000  # IOCTL_VOLUME_GET_VOLUME_DISK_EXTENTS
 FILE_EXTENTS = 0x90073  # FSCTL_GET_RETRIEVAL_POINTERS
 DISMOUNT = 0x90020  # FSCTL_DISMOUNT_VOLUME
+ADAPTER_SERIAL = 57  # StorageAdapterSerialNumberProperty
 
 
 class Geometry(NamedTuple):
@@ -51,8 +52,13 @@ def has_serial(disk: str, serial: str) -> bool:
         return False
     (offset,) = struct.unpack_from("<I", descriptor, 24)
     reported = descriptor[offset:].partition(b"\0")[0] if offset else b""
-    # NVMe adds the namespace, as in "_00000001.".
-    spellings = [reported, reported.rpartition(b"_")[0]]
+    spellings = [reported]
+    with contextlib.suppress(OSError):  # before Windows 10, and on most buses
+        # An NVMe disk gives its namespace's EUI if it has one. Linux shows its controller's serial.
+        answer = win32.control(disk, QUERY_PROPERTY, struct.pack("<I8x", ADAPTER_SERIAL), 264)
+        spellings.append(answer[8:].decode("utf-16-le", "replace").partition("\0")[0].encode())
+    # NVMe adds a number, as in "_00000001.".
+    spellings += [spelling.rpartition(b"_")[0] for spelling in spellings]
     with contextlib.suppress(ValueError):
         # Windows 7 gives an ATA disk's in hexadecimal, with each pair of letters swapped.
         swapped = bytes.fromhex(reported.decode())

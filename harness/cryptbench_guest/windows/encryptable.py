@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 
 from cryptbench_guest.errors import TrialError
-from cryptbench_guest.windows import time_limit, win32, wmi
+from cryptbench_guest.windows import time_limit, wmi
 
 NAMESPACE = r"root\CIMV2\Security\MicrosoftVolumeEncryption"
 DECRYPTED, ENCRYPTED, ENCRYPTING, DECRYPTING = range(4)
@@ -13,7 +13,7 @@ _STATES = (
     *("decrypted", "encrypted", "encrypting", "decrypting"),
     *("paused while encrypting", "paused while decrypting"),
 )
-POLL_SECONDS = 0.5
+POLL_SECONDS = 0.25
 
 
 class EncryptableVolume:
@@ -49,8 +49,8 @@ class EncryptableVolume:
             conversion = int(status["ConversionStatus"])
             if conversion != on_the_way:
                 break
-            # The system volume may take hours, which is no hang while it advances.
-            if self.drive == win32.system_drive() and percentage != status["EncryptionPercentage"]:
+            # A large volume may take hours, which is no hang while it advances.
+            if percentage != status["EncryptionPercentage"]:
                 percentage = status["EncryptionPercentage"]
                 time_limit.renew()
             time.sleep(POLL_SECONDS)

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import os
+import time
+import timeit
 from typing import Any
 
 from cryptbench_guest.scratch import Scratch
-from cryptbench_guest.windows import cpu, disks, scratch, system_volume, win32, wmi
+from cryptbench_guest.windows import background, cpu, disks, scratch, system_volume, win32, wmi
 from cryptbench_guest.windows.encryptable import EncryptableVolume
 
-DEFENDER = r"root\Microsoft\Windows\Defender"
-SERVICES = {"updates": "wuauserv", "indexing": "WSearch", "prefetch": "SysMain"}
+_DEVICE_GUARD = r"root\Microsoft\Windows\DeviceGuard"
+_RUNNING = "2"
 LICENCE = (
     "SELECT Description, LicenseStatus, LicenseStatusReason, GracePeriodRemaining "
     "FROM SoftwareLicensingProduct WHERE "
@@ -36,25 +38,27 @@ def collect(found: Scratch) -> dict[str, Any]:
         },
         "tpm": system_volume.tpm_version(),
         "system_volume": EncryptableVolume(win32.system_drive()).state(),
-        "background": background(),
+        "background": background.active(),
+        "clock": _clock(),
+        "virtualization_based_security": _has_own_hypervisor(),
         "licence": licence(),
         "tools": dict(line.partition("\t")[::2] for line in packages if line),
     }
 
 
-def background() -> dict[str, bool]:
-    """What really runs. Tamper protection can undo the image's settings."""
+def _clock() -> dict[str, int]:
+    """Without Hyper-V's clock each time stamp leaves the guest, and slows small requests."""
+    calls = 1000
+    seconds = min(timeit.repeat(time.perf_counter, number=calls, repeat=5))
+    return {
+        "hertz": round(1 / time.get_clock_info("perf_counter").resolution),
+        "nanoseconds_a_reading": round(seconds / calls * 1e9),
+    }
 
-    def runs(service: str) -> bool:
-        query = f"SELECT Started FROM Win32_Service WHERE Name='{service}'"
-        return wmi.first(wmi.SYSTEM, query).get("Started") == "True"
 
-    found = {purpose: runs(name) for purpose, name in SERVICES.items()}
-    found["scanning"] = runs("WinDefend")
-    # Its provider fails while the service is stopped, and Windows 7 has none.
-    if found["scanning"] and (status := wmi.first(DEFENDER, "SELECT * FROM MSFT_MpComputerStatus")):
-        found["scanning"] = status["RealTimeProtectionEnabled"] == "True"
-    return found
+def _has_own_hypervisor() -> bool:
+    query = "SELECT VirtualizationBasedSecurityStatus FROM Win32_DeviceGuard"
+    return wmi.first(_DEVICE_GUARD, query).get("VirtualizationBasedSecurityStatus") == _RUNNING
 
 
 def licence() -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""fio's gates on Windows. A job speaks by connecting to a named pipe, through cmd.exe."""
+"""fio's gates on Windows. A job speaks by connecting to a named pipe."""
 
 from __future__ import annotations
 
@@ -8,10 +8,12 @@ from contextlib import ExitStack
 from typing import Any, Callable, NamedTuple, Sequence
 
 _READY, _DONE = r"\\.\pipe\cryptbench-ready", r"\\.\pipe\cryptbench-done"
-# fio appends a redirection to a file that jobs of one name would fight over. rem swallows it.
 SETTINGS = {
+    # fio appends a redirection to a file that jobs of one name would fight over. rem swallows it.
     "exec_prerun": f"set /p line=<{_READY} & exit 0 & rem",
-    "exec_postrun": f"echo done>{_DONE} & exit 0 & rem",
+    # A job opens this empty log as it ends. exec_postrun would start cmd.exe inside the window.
+    "write_hist_log": _DONE,
+    "per_job_logs": "0",
 }
 _winapi: Any = importlib.import_module("_winapi")
 
@@ -30,7 +32,7 @@ class Gates:
         self._ready = self._next
         _await(self._ready, goes_on)
         # A job fails at once on a pipe that nobody listens to yet.
-        self._done = self._listen(_DONE, len(self._ready))
+        self._done = self._listen(f"{_DONE}_clat_hist.log", len(self._ready))
         self._next = self._listen(_READY, next(self._stages, 0))
 
     def open(self) -> None:

@@ -29,6 +29,9 @@ def main() -> int:
     command = [sys.executable, "-X", "utf8", "-m", "pytest", "-q", f"--job={file}"]
     if needs_password_logon(Job.load(file)):
         try:
+            # The logon may succeed, and yet its program die while it loads.
+            if status := _run_after_logon([sys.executable, "-c", "import ctypes"]):
+                raise OSError(f"a program that does nothing ended with 0x{status % 2**32:08X}")
             return _run_after_logon(command)
         except OSError as error:
             # The other schemes can still run, and the ones that need it will fail and say so.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cryptbench_guest import shell
-from cryptbench_guest.windows import cleanup, disks, scratch, win32
+from cryptbench_guest.windows import background, cleanup, disks, scratch, win32
 from cryptbench_guest.windows.scratch import WindowsScratch
 
 _NO_DIALOG_FOR_A_MISSING_DRIVE = 1
@@ -14,5 +14,6 @@ def prepare(region: int | None) -> WindowsScratch:
     shell.WORK.mkdir(parents=True, exist_ok=True)
     win32.attempt("SetErrorMode", _NO_DIALOG_FOR_A_MISSING_DRIVE)
     disks.traffic(found.disk.name)  # the first question switches the counters on
-    cleanup.free(found)
+    cleanup.free(found, is_online=False)
+    background.stop()
     return found

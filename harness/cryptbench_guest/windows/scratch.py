@@ -10,7 +10,7 @@ from typing import Callable, Iterator
 from cryptbench_guest import shell
 from cryptbench_guest.errors import TrialError
 from cryptbench_guest.options import KIB, MIB
-from cryptbench_guest.scratch import CHUNK, LEAD, Scratch
+from cryptbench_guest.scratch import CHUNK, LEAD, MARK, Scratch
 from cryptbench_guest.windows import disks, win32
 
 HOME = Path("C:/ProgramData/cryptbench")
@@ -20,6 +20,7 @@ TAIL = 3 * MIB  # Windows keeps the end of a disk for itself
 _LARGEST_MBR_DISK = 2**32 * 512
 _MOST_DISKS = 16
 PATIENCE = 30.0
+DISKPART_PAUSE = 15.0  # what Microsoft asks for between two scripts
 
 
 def lab_serial() -> str:
@@ -67,13 +68,15 @@ class WindowsScratch(Scratch):
         if length > self.region + TAIL:
             raise TrialError(f"a volume of {length} bytes exceeds the region of {self.region}")
         length = min(length, self.region // MIB * MIB)
-        self.clean()
+        if not self.is_blank():
+            self.claim()
         # Otherwise the last volume would come back to life in the new partition.
         with win32.stream(self.disk.name, "r+b") as disk:
             for offset in (LEAD, LEAD + length - MIB // 2):
                 disk.seek(offset)
                 disk.write(bytes(MIB // 2))
         self._diskpart(
+            "clean",  # so that a second attempt starts as the first did
             "convert mbr noerr",
             f"create partition primary size={length // MIB} offset={LEAD // KIB}",
             f"assign letter={DRIVE[0]}",
@@ -82,8 +85,16 @@ class WindowsScratch(Scratch):
         self.confirm()
         return self.partition
 
-    def clean(self) -> None:
+    def is_blank(self) -> bool:
+        with win32.stream(self.disk.name) as disk:
+            return disk.read(LEAD) == MARK and not win32.has_drive(DRIVE)
+
+    def claim(self) -> None:
+        """The mark lies where the partition table does, so a disk has it only between trials."""
         self._diskpart("online disk noerr", "attributes disk clear readonly noerr", "clean")
+        wait_for(lambda: not win32.has_drive(DRIVE), f"diskpart left the drive {DRIVE}")
+        with win32.stream(self.disk.name, "r+b") as disk:
+            disk.write(MARK)
 
     def contents(self) -> Iterator[bytes]:
         # Through the disk: the volume's own device would show it decrypted.
@@ -95,7 +106,10 @@ class WindowsScratch(Scratch):
 
     def _diskpart(self, *steps: str) -> None:
         """Only with a script file does diskpart stop at an error, and say so in its status."""
-        self.confirm()
         script = shell.WORK / "diskpart.txt"
         script.write_text("\n".join([f"select disk {disks.number(self.disk.name)}", *steps, ""]))
-        shell.run(["diskpart", "/s", script])
+        self.confirm()
+        if shell.attempt(["diskpart", "/s", script]).returncode:
+            time.sleep(DISKPART_PAUSE)  # the last one's service may still have been ending
+            self.confirm()
+            shell.run(["diskpart", "/s", script])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shutil
 from pathlib import Path
 from typing import ClassVar
 
@@ -12,7 +13,7 @@ from cryptbench_guest.options import GIB, MIB, Option, Options, choice, size
 from cryptbench_guest.platforms import Platforms
 from cryptbench_guest.scheme import Scheme, Settings
 from cryptbench_guest.scratch import Scratch
-from cryptbench_guest.windows import disks, win32
+from cryptbench_guest.windows import disks, time_limit, win32
 from cryptbench_guest.windows.scratch import DRIVE, wait_for
 
 VOLUME_SIZE = size("volume_size", None, "By default the disk's whole region.", minimum=64 * MIB)
@@ -93,6 +94,13 @@ class WindowsScheme(Scheme):
         self.scratch.carve(self.options["volume_size"])
         self.initialise()
         self.close()
+
+    def renew(self) -> None:
+        """Only empties it: a new one takes seconds to minutes, and `format` would end BitLocker."""
+        time_limit.renew()
+        for entry in self.directory.iterdir():
+            shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
+        self.drop_caches()
 
     def format(self) -> None:
         self.scratch.confirm()

@@ -1,32 +1,44 @@
-# Usage: wmi.ps1 NAMESPACE QUERY [METHOD [NAME=VALUE ...]]
-# Prints NAME=VALUE for each property of the first instance, or for each result of its method.
-# Prints nothing if there is no such namespace, class or instance. Valid in PowerShell 2.0.
+# Answers questions to WMI until its input ends. Valid in PowerShell 2.0.
+# A question is one line, with tabs between: NAMESPACE QUERY [METHOD [NAME=VALUE ...]]
+# The answer is NAME=VALUE for each property of the first instance, or for each result of its
+# method, and is empty if there is no such namespace, class or instance. A line with a dot ends it,
+# and after the dot stands the error, if there was one.
 $ErrorActionPreference = 'Stop'
 $invalidNamespace = -2147217394
 $invalidClass = -2147217392
 
-try {
+# Write-Output would fold a long line at the console's width.
+function Write-Line([string]$Text) {
+    [Console]::Out.WriteLine(($Text -replace '[\r\n]', ' '))
+}
+
+function Write-Answer([string[]]$Words) {
     try {
-        $found = Get-WmiObject -Namespace $args[0] -Query $args[1] | Select-Object -First 1
+        $found = Get-WmiObject -Namespace $Words[0] -Query $Words[1] | Select-Object -First 1
     } catch {
-        if (($invalidNamespace, $invalidClass) -contains [int]$_.Exception.ErrorCode) { exit 0 }
+        if (($invalidNamespace, $invalidClass) -contains [int]$_.Exception.ErrorCode) { return }
         throw
     }
-    if (-not $found) { exit 0 }
+    if (-not $found) { return }
 
-    if ($args.Count -gt 2) {
-        $parameters = $found.psbase.GetMethodParameters($args[2])
-        for ($index = 3; $index -lt $args.Count; $index++) {
-            $name, $value = $args[$index] -split '=', 2
+    if ($Words.Count -gt 2) {
+        $parameters = $found.psbase.GetMethodParameters($Words[2])
+        for ($index = 3; $index -lt $Words.Count; $index++) {
+            $name, $value = $Words[$index] -split '=', 2
             $parameters.$name = [string]$value
         }
-        $found = $found.psbase.InvokeMethod($args[2], $parameters, $null)
+        $found = $found.psbase.InvokeMethod($Words[2], $parameters, $null)
     }
     foreach ($property in $found.psbase.Properties) {
-        # Write-Output would fold a long line at the console's width.
-        [Console]::Out.WriteLine($property.Name + '=' + ($property.Value -join ','))
+        Write-Line ($property.Name + '=' + ($property.Value -join ','))
     }
-} catch {
-    [Console]::Error.WriteLine($_.Exception.Message)
-    exit 1
+}
+
+while ($question = [Console]::In.ReadLine()) {
+    try {
+        Write-Answer $question.Split("`t")
+        Write-Line '.'
+    } catch {
+        Write-Line ".$($_.Exception.GetType().Name): $($_.Exception.Message)"
+    }
 }

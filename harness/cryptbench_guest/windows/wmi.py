@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import subprocess
 from pathlib import Path
 
 from cryptbench_guest import shell
@@ -9,7 +11,10 @@ from cryptbench_guest.errors import TrialError, Unsupported
 
 SCRIPT = Path(__file__).with_name("wmi.ps1")
 SYSTEM = r"root\CIMV2"
-_POWERSHELL = ("powershell", "-NoProfile", "-NonInteractive", "-ExecutionPolicy", "Bypass", "-File")
+_POWERSHELL = (
+    *("powershell", "-NoProfile", "-NonInteractive", "-ExecutionPolicy", "Bypass"),
+    *("-InputFormat", "None", "-File"),  # else version 2.0 takes the input for itself
+)
 
 # From Microsoft's reference for Win32_EncryptableVolume.
 _MEANINGS = {
@@ -23,18 +28,61 @@ _MEANINGS = {
     0x8031002E: "the volume has no key protector",
     0x80310030: "a bootable CD is attached",
     0x8031005A: "this edition of Windows has no BitLocker",
+    0x803100A5: "Windows takes the disk for a thin one, so set `conversion: used-space`",
 }
 _CANNOT_HERE = (0x80070057, 0x80284008, 0x8031005A)
 
 
+class PowerShell:
+    """It keeps running between questions, since its start takes longer than what is measured."""
+
+    def __init__(self) -> None:
+        self._process = subprocess.Popen(
+            [*_POWERSHELL, str(SCRIPT)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            errors="replace",
+            bufsize=1,
+        )
+
+    def ask(self, *words: str) -> list[str]:
+        assert self._process.stdin and self._process.stdout
+        print(*words, sep="\t", file=self._process.stdin)
+        lines: list[str] = []
+        for line in self._process.stdout:
+            if line.startswith("."):
+                if error := line[1:].strip():
+                    raise TrialError(f"WMI refused '{words[1]}': {error}")
+                return lines
+            lines.append(line.rstrip("\n"))
+        raise shell.failure("PowerShell", self._process.wait(), "\n".join(lines))
+
+    def stop(self) -> None:
+        self._process.kill()
+        self._process.wait()
+
+
+@functools.lru_cache(maxsize=None)
+def _running() -> PowerShell:
+    return PowerShell()
+
+
+def stop() -> None:
+    """The next question starts a new PowerShell. A trial may have left this one in mid-answer."""
+    if _running.cache_info().currsize:
+        _running().stop()
+        _running.cache_clear()
+
+
 def first(namespace: str, query: str, *method: str) -> dict[str, str]:
     """The properties of the first instance. Empty if there is none, or no such class."""
-    lines = shell.run([*_POWERSHELL, SCRIPT, namespace, query, *method]).splitlines()
+    lines = _running().ask(namespace, query, *method)
     return dict(line.partition("=")[::2] for line in lines if "=" in line)
 
 
 def call(namespace: str, query: str, method: str, **arguments: object) -> dict[str, str]:
-    """A method's results. It reports failure in ReturnValue, while PowerShell ends with 0."""
+    """A method's results. It reports failure in ReturnValue, and raises no error."""
     results = first(namespace, query, method, *(f"{k}={v}" for k, v in arguments.items()))
     if not results:
         raise TrialError(f"WMI has nothing for {method}: {query}")

@@ -3,7 +3,7 @@ import pytest
 from cryptbench_guest import component, shell
 from cryptbench_guest.probes import counters
 from cryptbench_guest.registry import Registry
-from cryptbench_guest.windows import disks, processes, scratch
+from cryptbench_guest.windows import disks, processes, scratch, wmi
 from tests.guest.windows.stand_in import SERIAL, StandIn
 
 REGISTRY = Registry(platforms=("windows",))
@@ -28,7 +28,8 @@ def windows(tmp_path, monkeypatch):
     )
     scratch.HOME.mkdir(parents=True)
     scratch.MARKER.write_text(f"{SERIAL}\r\n")
-    return stand_in
+    yield stand_in
+    wmi.stop()
 
 
 @pytest.fixture

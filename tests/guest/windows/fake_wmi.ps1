@@ -23,10 +23,9 @@ function Get-WmiObject($Namespace, $Query) {
     switch ($Namespace) {
         'absent' { throw [ManagementException]::new(0x8004100E) }
         'denied' { throw [ManagementException]::new(0x80041003) }
+        'fatal' { [Console]::Error.WriteLine('its last words'); [Environment]::Exit(3) }
         'present' { if ($Query -eq "SELECT * FROM A WHERE B='S:'") { [Instance]::new() } }
     }
 }
 
-$script, $rest = $args
-& $script @rest
-exit $LASTEXITCODE
+& $args[0]

@@ -13,10 +13,11 @@ import struct
 import subprocess
 from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
 from cryptbench_guest import shell
 from cryptbench_guest.options import MIB
-from cryptbench_guest.windows import disks, encryptable, scratch, win32
+from cryptbench_guest.windows import disks, encryptable, scratch, win32, wmi
 from cryptbench_guest.windows.schemes import truecrypt
 
 SERIAL = "cb0123456789abcdef"
@@ -106,6 +107,7 @@ class StandIn:
         self.programs = folder / "Program Files"
         self.system = BitLockerVolume()
         self.moved = 0
+        self.adapter_serial, self.driver_version, self.first_mib = None, 0x126, bytes(MIB)
         self.clean()
 
     def install(self, patch):
@@ -116,6 +118,8 @@ class StandIn:
         patch(win32, "is_removable", lambda drive: self.removable)
         patch(win32, "is_encrypted_by_efs", lambda path: self.efs)
         patch(encryptable, "POLL_SECONDS", 0)
+        patch(scratch, "DISKPART_PAUSE", 0)
+        patch(wmi, "PowerShell", self.start_powershell)
         self.real_attempt = shell.attempt
         patch(shell, "attempt", self.attempt)
 
@@ -153,7 +157,10 @@ class StandIn:
         return self.moved, self.moved
 
     def control(self, target, code, request=b"", size=0, access=0):
-        if code == disks.QUERY_PROPERTY and target in self.serials:
+        if code == disks.QUERY_PROPERTY and request[0] == disks.ADAPTER_SERIAL:
+            if target == SCRATCH and self.adapter_serial:
+                return struct.pack("<8x256s", self.adapter_serial.encode("utf-16-le"))
+        elif code == disks.QUERY_PROPERTY and target in self.serials:
             return struct.pack("<24xI12x", 40) + self.serials[target].encode() + b"\0"
         if code == disks.GEOMETRY:
             return struct.pack("<20xIQ", 512, 1025 * MIB)
@@ -166,6 +173,8 @@ class StandIn:
             return struct.pack("<I4x5q", 2, 0, 1, 2, 64, 3)
         if code == disks.DISMOUNT:
             return b""
+        if code == truecrypt.DRIVER_VERSION:
+            return struct.pack("<i", self.driver_version)
         if code == truecrypt.VOLUME_PROPERTIES and target == self.vendor and self.is_mounted:
             return struct.pack("<8x520s8xi", self.device.encode("utf-16-le"), self.header_cipher)
         raise OSError(f"{target} does not answer {code:#x}")
@@ -177,9 +186,12 @@ class StandIn:
             is_hidden = self.system.method and self.scrambles
             yield io.BytesIO(bytes(MIB + 2 * 4096) + (content[::-1] if is_hidden else content))
         elif mode == "rb":
-            yield io.BytesIO((bytes(MIB) + self._raw()).ljust(MIB + self.length, b"\0"))
+            yield io.BytesIO((self.first_mib + self._raw()).ljust(MIB + self.length, b"\0"))
         else:
-            yield self.written.setdefault(device, io.BytesIO())
+            written = self.written[device] = io.BytesIO(self.first_mib)
+            yield written
+            if device != "S:":
+                self.first_mib = written.getvalue()[:MIB]
 
     def _files(self):
         folders = [Path(f"{drive}/volume") for drive in ("S:", "V:")]
@@ -206,6 +218,7 @@ class StandIn:
         steps = Path(script).read_text().splitlines()
         self.commands[-1] += steps
         if "clean" in steps:
+            self.first_mib = bytes(MIB)
             self.clean()
             for drive in ("S:", "V:"):
                 shutil.rmtree(f"{drive}/volume", ignore_errors=True)
@@ -222,8 +235,19 @@ class StandIn:
     def _cipher(self, *arguments):
         self.efs = True
 
-    def _powershell(self, *arguments):
-        _, query, *method = arguments[arguments.index("-File") + 2 :]
+    def _sc(self, *arguments):
+        pass
+
+    def _net(self, verb, service, *switches):
+        self.instances.pop(f"Name='{service}'", None)
+
+    def start_powershell(self):
+        self.commands.append(["powershell"])
+        return SimpleNamespace(
+            ask=lambda *words: self.attempt(["wmi", *words]).stdout.splitlines(), stop=lambda: None
+        )
+
+    def _wmi(self, namespace, query, *method):
         found = next((each for word, each in self.instances.items() if word in query), {})
         if "Win32_EncryptableVolume" in query and self.has_bitlocker:
             volume = self.system if "'C:'" in query else self.bitlocker

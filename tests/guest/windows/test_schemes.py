@@ -131,6 +131,7 @@ def test_what_a_version_lacks_is_skipped_untouched(windows, opened, build, optio
         ("Encrypt", 0x80070057, "skipped", "does not allow the method"),
         ("Encrypt", 0x8031002E, "failed", "no key protector"),
         ("Encrypt", 0x8031002C, "failed", "recovery password"),
+        ("Encrypt", 0x803100A5, "failed", "conversion: used-space"),
         ("GetConversionStatus", 0x80310000, "failed", "locked"),
         ("UnlockWithPassphrase", 0x80310027, "failed", "not accepted"),
         ("ProtectKeyWithPassphrase", 0x80310FFF, "failed", "returned 0x80310FFF$"),
@@ -171,8 +172,17 @@ def test_the_drivers_number_their_cascades_differently(windows, opened, name, nu
         opened(name)
 
 
+@pytest.mark.parametrize(("version", "first"), [(0x125, 7), (0x126, 6)])
+def test_veracrypt_renumbered_its_cascades_when_it_dropped_gost(windows, opened, version, first):
+    windows.driver_version = version
+    for windows.header_cipher, cipher in enumerate(truecrypt.CASCADES, start=first):
+        windows.is_mounted = False
+        assert opened("veracrypt", cipher=cipher).verify()["cipher"] == cipher
+
+
 def test_a_taken_drive_letter_is_not_formatted(windows, opened, monkeypatch):
-    monkeypatch.setattr(truecrypt.win32, "has_drive", lambda drive: True)
+    has_drive = windows.has_drive
+    monkeypatch.setattr(truecrypt.win32, "has_drive", lambda d: d == "V:" or has_drive(d))
     with pytest.raises(TrialError, match="V: is taken"):
         opened("veracrypt")
     assert not windows.ran("format.com")

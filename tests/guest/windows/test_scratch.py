@@ -2,13 +2,14 @@ import pytest
 
 from cryptbench_guest.errors import TrialError
 from cryptbench_guest.options import GIB, MIB
+from cryptbench_guest.scratch import MARK
 from cryptbench_guest.windows import cleanup, disks, scratch
 from tests.guest.windows.stand_in import SCRATCH, SERIAL
 
 
 def test_the_disk_is_found_by_its_serial_and_no_other_is_selected(windows):
     windows.serials = {"PhysicalDrive0": "QM00001", "PhysicalDrive3": SERIAL, SCRATCH: "other"}
-    scratch.find(None).clean()
+    scratch.find(None).claim()
     assert "select disk 3" in windows.commands[0]
 
 
@@ -26,6 +27,13 @@ def test_the_disk_is_found_by_its_serial_and_no_other_is_selected(windows):
 def test_each_bus_spells_the_serial_its_own_way(windows, reported, matches):
     windows.serials[SCRATCH] = reported
     assert disks.has_serial(SCRATCH, SERIAL) == matches
+
+
+def test_an_nvme_drive_is_found_by_its_controllers_serial(windows):
+    windows.serials[SCRATCH] = "0025_38B5_81B1_A2C3."
+    assert not disks.has_serial(SCRATCH, SERIAL)
+    windows.adapter_serial = f"{SERIAL}  _0006"
+    assert scratch.find(None).disk.name == SCRATCH
 
 
 def test_an_empty_marker_matches_no_disk_without_a_serial(windows):
@@ -65,6 +73,36 @@ def test_a_volume_leaves_windows_the_end_of_the_disk(windows):
     assert "create partition primary size=1021 offset=1024" in windows.commands[-1]
     with pytest.raises(TrialError, match="exceeds the region"):
         found.carve(GIB + MIB)
+
+
+def test_a_script_that_follows_another_too_soon_is_run_again(windows, monkeypatch):
+    real, is_ready = windows._diskpart, [True]
+
+    def diskpart(*arguments):
+        if not is_ready:
+            return 2, "DiskPart was unable to connect to the Virtual Disk Service."
+        is_ready.clear()
+        return real(*arguments)
+
+    monkeypatch.setattr(windows, "_diskpart", diskpart)
+    monkeypatch.setattr(scratch.time, "sleep", is_ready.append)
+    scratch.find(None).carve(64 * MIB)
+    assert (windows.length, len(windows.ran("diskpart"))) == (64 * MIB, 3)
+
+
+def test_the_disk_has_the_labs_mark_only_while_it_holds_no_volume(windows, opened):
+    volume = opened("plain")
+    assert windows.first_mib != MARK
+    windows.replies["diskpart"] = 0, ""  # a clean that does nothing
+    with pytest.raises(TrialError, match="left the drive"):
+        cleanup.release(volume.scratch)
+    assert windows.first_mib != MARK
+    windows.replies.clear()
+    cleanup.release(volume.scratch)
+    assert windows.first_mib == MARK
+    windows.commands.clear()
+    opened("plain")
+    assert len(windows.ran("diskpart")) == 1
 
 
 def test_a_diskpart_failure_fails_the_trial(windows):

@@ -19,6 +19,8 @@ def fake_wmi(monkeypatch):
         monkeypatch.setenv(name, value)
     stand_in = Path(__file__).with_name("fake_wmi.ps1")
     monkeypatch.setattr(wmi, "_POWERSHELL", (pwsh, "-NoProfile", "-File", stand_in))
+    yield
+    wmi.stop()
 
 
 def test_it_is_valid_on_windows_7():
@@ -35,5 +37,13 @@ def test_properties_and_results_arrive_whole():
 
 def test_what_is_absent_differs_from_what_is_refused():
     assert wmi.first("absent", QUERY) == wmi.first("present", "another query") == {}
-    with pytest.raises(TrialError, match="status 1: WMI said"):
+    running = wmi._running()
+    with pytest.raises(TrialError, match=r"WMI refused .*WMI said"):
         wmi.first("denied", QUERY)
+    assert wmi.first("present", QUERY)
+    assert wmi._running() is running
+
+
+def test_a_powershell_that_dies_says_why():
+    with pytest.raises(TrialError, match="PowerShell ended with status 3: its last words"):
+        wmi.first("fatal", QUERY)

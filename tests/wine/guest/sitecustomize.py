@@ -28,7 +28,7 @@ if Path("cryptbench_guest").is_dir():
 
     def unlock_as_asked(volume):
         """The stand-in cannot decrypt a header to learn its cipher."""
-        windows.header_cipher = volume.numbered.index(volume.options["cipher"]) + 1
+        windows.header_cipher = volume.numbered().index(volume.options["cipher"]) + 1
         real_unlock(volume)
 
     def announce_and_go_down(boot_id, memo):

@@ -17,7 +17,7 @@ class BestCrypt(WindowsScheme):
     summary = "BestCrypt Volume Encryption, on a copy of a partition that you prepared."
     accepts = (
         file("partition", "A raw copy of an encrypted partition, in whole MiB."),
-        text("passphrase", "cryptbench", "Of that partition. It is stored with the results."),
+        text("passphrase", "cryptbench", "Of that partition."),
         *VOLUME_OPTIONS,
     )
     installed = "Jetico/BestCrypt Volume Encryption/bcfmgr.exe"

@@ -16,6 +16,7 @@ CASCADES = (
     *("aes-twofish", "aes-twofish-serpent", "serpent-aes"),
     *("serpent-twofish-aes", "twofish-serpent"),
 )
+DRIVER_VERSION = 0x222004  # TC_IOCTL_GET_DRIVER_VERSION
 VOLUME_PROPERTIES = 0x22201C  # TC_IOCTL_GET_VOLUME_PROPERTIES
 _PROPERTIES = struct.Struct("<i4x520s8xi")  # drive number, backing device, cipher number
 
@@ -32,7 +33,10 @@ class TrueCrypt(WindowsScheme):
     created_by_vendor = False
     installed: ClassVar[str] = "TrueCrypt/TrueCrypt.exe"
     driver: ClassVar[str] = "TrueCrypt"
-    numbered: ClassVar[tuple[str, ...]] = (*SINGLE, *CASCADES)
+
+    @classmethod
+    def numbered(cls) -> tuple[str, ...]:
+        return (*SINGLE, *CASCADES)
 
     @property
     def header(self) -> tcrypt_header.Format:
@@ -86,7 +90,7 @@ class TrueCrypt(WindowsScheme):
             return {}
         _, device, number = _PROPERTIES.unpack_from(answer)
         return {
-            "cipher": dict(enumerate(cls.numbered, start=1)).get(number, f"number {number}"),
+            "cipher": dict(enumerate(cls.numbered(), start=1)).get(number, f"number {number}"),
             "device": device.decode("utf-16-le").partition("\0")[0],
         }
 
@@ -108,7 +112,12 @@ class VeraCrypt(TrueCrypt):
     )
     installed = "VeraCrypt/VeraCrypt.exe"
     driver = "VeraCrypt"
-    numbered = (*SINGLE, "camellia", "kuznyechik", *CASCADES)
+
+    @classmethod
+    def numbered(cls) -> tuple[str, ...]:
+        (version,) = struct.unpack("<i", win32.control(cls.driver, DRIVER_VERSION, size=4))
+        retired = ("gost89",) if version < 0x126 else ()
+        return (*SINGLE, "camellia", *retired, "kuznyechik", *CASCADES)
 
     @property
     def header(self) -> tcrypt_header.Format:

@@ -5,12 +5,17 @@ from typing import ClassVar
 from cryptbench_guest import data
 from cryptbench_guest.errors import TrialError, Unsupported
 from cryptbench_guest.meter import Meter
-from cryptbench_guest.options import MIB
+from cryptbench_guest.options import GIB, MIB
 from cryptbench_guest.platforms import Platforms
 from cryptbench_guest.scheme import Scheme
+from cryptbench_guest.windows import win32
+from cryptbench_guest.windows.scratch import wait_for
 from cryptbench_guest.windows.volume import WindowsScheme
 from cryptbench_guest.workload import Result, elapsed, throughput
 from cryptbench_guest.workloads import setup
+
+# A conversion's end is polled for, which a small one's time would mostly show.
+LEAST_CONVERTED = GIB
 
 
 class Setup(setup.Setup):
@@ -25,7 +30,7 @@ class Setup(setup.Setup):
                 f"the lab makes a {volume.name} volume, so its time is not the vendor's"
             )
         if step != "in-place":
-            return super().run(volume, meter)
+            return (self._create if step == "create" else self._unlock)(volume, meter)
         if not volume.encrypts_in_place or volume.options.get("conversion") == "used-space":
             raise Unsupported(
                 f"this {volume.name} volume cannot be encrypted in place: "
@@ -33,8 +38,25 @@ class Setup(setup.Setup):
             )
         return self._convert(volume, meter)
 
+    def _create(self, volume: WindowsScheme, meter: Meter) -> Result:
+        volume.close()
+        volume.scratch.carve(volume.options["volume_size"])  # diskpart's time is not the scheme's
+        with meter.window() as window:
+            volume.initialise()
+        volume.verify()
+        return Result([elapsed(window.seconds)])
+
+    def _unlock(self, volume: WindowsScheme, meter: Meter) -> Result:
+        volume.close()
+        with meter.window(flush=False) as window:
+            volume.unlock()
+            wait_for(lambda: win32.file_system(volume.drive), "the volume was not mounted")
+        volume.verify()
+        return Result([elapsed(window.seconds)])
+
     def _convert(self, volume: WindowsScheme, meter: Meter) -> Result:
-        size = max(self.options["size"], volume.smallest_volume(volume.options)) // MIB * MIB
+        least = min(LEAST_CONVERTED, volume.options["volume_size"] or volume.scratch.region)
+        size = self.options["size"] = max(self.options["size"], least) // MIB * MIB
         volume.close()
         volume.scratch.carve(size)
         volume.format()
