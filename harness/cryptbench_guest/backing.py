@@ -79,9 +79,13 @@ class LogicalVolume(Backing):
         super().detach()
 
     def _lvm(self, command: str, *arguments: str) -> None:
-        settings = "backup/backup=0 backup/archive=0 activation/monitoring=0"
-        only = f"--devices={self.scratch.partition}"
-        shell.run(["lvm", command, "--yes", only, f"--config={settings}", *arguments])
+        settings = (
+            "backup/backup=0 backup/archive=0 activation/monitoring=0 "
+            # Not --devices, which Ubuntu 22.04 lacks. RHEL's devices file would void the filter.
+            "devices/use_devicesfile=0 devices/obtain_device_list_from_udev=0 "
+            f'devices/filter=["a|^{self.scratch.partition}$|","r|.*|"]'
+        )
+        shell.run(["lvm", command, "--yes", f"--config={settings}", *arguments])
 
 
 class SparseFile(Backing):
