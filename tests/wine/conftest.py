@@ -59,7 +59,11 @@ class WineLab:
 
     def activate(self, label):
         return SimpleNamespace(
-            label=label, ssh=self.target, serial_log_ending=str, wait_for_ssh=float
+            label=label,
+            ssh=self.target,
+            serial_log_ending=str,
+            wait_for_ssh=float,
+            run=lambda remote, stdin, doing: self.target.run(remote, stdin=stdin),
         )
 
     def replace(self, label):

@@ -1,0 +1,63 @@
+# Builds and self-tests each image whose media anyone can download.
+# It has been checked with actionlint, and has not run yet.
+name: guests
+
+on:
+  schedule:
+    - cron: "17 3 * * 1"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+jobs:
+  selftest:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 355
+    strategy:
+      fail-fast: false
+      matrix:
+        image:
+          - almalinux-9
+          - debian-12
+          - debian-12-i386
+          - debian-13
+          - debian-13-cloud
+          - debian-13-extra
+          - rocky-9
+          - ubuntu-22.04
+          - ubuntu-24.04
+          - windows-10
+          - windows-11
+          - windows-8.1
+    env:
+      IMAGE: ${{ matrix.image }}
+    steps:
+      # The job runs what it downloads, so it leaves no token on the disk.
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - name: Open /dev/kvm
+        run: |
+          echo 'KERNEL=="kvm", MODE="0666"' | sudo tee /etc/udev/rules.d/99-kvm.rules
+          sudo udevadm control --reload
+          sudo udevadm trigger --settle --name-match=kvm
+      - name: Make room for Windows
+        if: startsWith(matrix.image, 'windows')
+        run: sudo rm -rf /usr/local/lib/android /usr/local/.ghcup /usr/share/{dotnet,swift} /opt/hostedtoolcache
+      - run: make .venv/installed
+      # It ends before the job does, which leaves time to keep the files.
+      - run: .venv/bin/python .github/selftest.py "$IMAGE" selftest
+        timeout-minutes: 340
+      - name: The clock is kvm
+        run: jq --exit-status '.clock == "kvm"' selftest/manifest.json
+      - name: Collect a stopped build's screen
+        if: failure()
+        run: mkdir -p selftest && find ~/.cache/cryptbench/images -name screen.png -exec cp {} selftest \;
+      - uses: actions/upload-artifact@v4
+        if: always()
+        with:
+          name: selftest-${{ matrix.image }}
+          path: |
+            selftest/selftest.txt
+            selftest/screen.png
