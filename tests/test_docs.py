@@ -29,7 +29,7 @@ def test_links_lead_somewhere(page):
 def test_a_readme_lists_every_page():
     indexes = [page for page in PAGES if page.name == "README.md"]
     linked = {
-        index.parent / target
+        (index.parent / target).resolve()
         for index in indexes
         for target in re.findall(r"\]\(([^)#]*)", index.read_text())
     }

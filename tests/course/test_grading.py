@@ -8,8 +8,6 @@ from pathlib import Path
 
 import pytest
 
-from cryptbench.course import labs
-from cryptbench.course.lesson import Answer
 from tests.course.classwork import assignment, gradebook, solution
 
 FORMAT_1 = Path(__file__).with_name("format-1")
@@ -184,14 +182,6 @@ def test_hand_ins_of_format_1_keep_their_marks(command):
     shutil.copytree(FORMAT_1, ".", dirs_exist_ok=True)
     rows, _ = gradebook(command)
     assert [rows["1"][name] for name in rows["1"] if "(of " in name] == [*"745756", ""]
-
-
-@pytest.mark.parametrize("lesson", labs.LESSONS, ids=lambda lesson: lesson.name)
-def test_a_handout_asks_for_every_answer_and_states_its_time(lesson):
-    text = lesson.handout.read_text()
-    assert all(f"answer {c.name} " in text for c in lesson.checks if isinstance(c, Answer))
-    assert f"{lesson.minutes} minutes" in text
-    assert ("has not been run" in text) != lesson.has_been_run
 
 
 def test_list(command):

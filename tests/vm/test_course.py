@@ -7,6 +7,7 @@ import shlex
 
 import pytest
 
+from cryptbench import paths
 from cryptbench.course.labs import LESSONS, find
 from cryptbench.course.lesson import Answer
 from tests.vm.driver import Driver
@@ -74,7 +75,7 @@ def student(lab, tmp_path):
 
 
 def solutions_of(lesson):
-    return tasks(lesson.handout.parent / "notes" / lesson.handout.name)
+    return tasks(paths.DATA / "docs/teaching" / lesson.handout.name)
 
 
 @pytest.mark.full

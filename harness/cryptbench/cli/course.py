@@ -62,6 +62,25 @@ def list_(as_json: AsJson = False) -> None:
 
 
 @app.command()
+def show(
+    lab: Annotated[str, typer.Argument(help="Without it, the guide to taking the labs.")] = "",
+    page: Annotated[
+        bool, typer.Option("--page", help="Write handouts.html, which has them all.")
+    ] = False,
+) -> None:
+    """Show a lab's handout."""
+    from cryptbench import own_files
+    from cryptbench.course import handouts, labs
+
+    handout = labs.find(lab).handout if lab else handouts.GUIDE
+    if page:
+        own_files.write(file := Path("handouts.html"), handouts.page())
+        out.print(f"Open {file.resolve().as_uri()}#{handout.stem}", soft_wrap=True)
+    else:
+        handouts.show(handout)
+
+
+@app.command()
 def start(
     lab: LabName,
     assignment: AssignmentFile = None,
@@ -205,7 +224,7 @@ def _is_prepared(desk: "Desk", own: "Assignment") -> bool:
 def _show_the_way(desk: "Desk", own: "Assignment") -> None:
     for line in (
         f"{desk.lesson.title} is ready for {own.student.name}.",
-        f"Read:  {desk.lesson.handout}",
+        f"Read:  cryptbench course show {desk.lesson.name}",
         f"Work:  cryptbench ssh, then cd {desk.folder}",
         f"Check: cryptbench course check {desk.lesson.name}",
     ):

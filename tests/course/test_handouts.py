@@ -1,0 +1,47 @@
+import re
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from cryptbench import paths
+from cryptbench.course.labs import LESSONS
+from cryptbench.course.lesson import Answer
+
+each_lesson = pytest.mark.parametrize("lesson", LESSONS, ids=lambda lesson: lesson.name)
+
+
+@each_lesson
+def test_a_handout_asks_for_every_answer_and_states_its_time(lesson):
+    text = lesson.handout.read_text()
+    assert all(f"answer {c.name} " in text for c in lesson.checks if isinstance(c, Answer))
+    assert f"{lesson.minutes} minutes" in text
+    assert ("has not been run" in text) != lesson.has_been_run
+
+
+@each_lesson
+def test_the_terminal_shows_commands_that_can_be_pasted(command, lesson):
+    shown = command("course", "show", lesson.name).out
+    blocks = re.findall(r"```\w+\n(.*?)```", lesson.handout.read_text(), re.DOTALL)
+    assert blocks
+    assert all(block in shown for block in blocks)
+    assert ("Questions" in shown, ".md" in shown) == (True, False)
+
+
+def test_every_link_of_the_offline_page_stays_in_it(command):
+    assert command("course", "show", "4", "--page").out.endswith("/handouts.html#keys\n")
+    page = Path("handouts.html").read_text()
+    targets = {f"#{name}" for name in re.findall(r' id="(.*?)"', page)}
+    assert set(re.findall(r'(?:href|src)="(.*?)"', page)) == targets
+    assert len(targets) == len(LESSONS) + 1
+
+
+def test_the_wheel_takes_no_solution_and_the_checkout_no_model_answer():
+    project = tomllib.loads((paths.DATA / "pyproject.toml").read_text())
+    packed = project["tool"]["hatch"]["build"]["targets"]["wheel"]["force-include"]
+    pages = [page for folder in packed for page in (paths.DATA / folder).rglob("*.md")]
+    assert {lesson.handout for lesson in LESSONS} < set(pages)
+    assert [page for page in pages if "## Solution" in page.read_text()] == []
+    for lesson in LESSONS:
+        notes = (paths.DATA / "docs/teaching" / lesson.handout.name).read_text()
+        assert re.findall(r"^## (.*)", notes, re.MULTILINE) == ["Solution"]
