@@ -59,12 +59,16 @@ def test_a_guest_finds_its_firmware_tpm_and_seed(start, image, bus, tpm, firmwar
     )
     assert found.strip() == firmware
 
+    uuid = ask("cat /sys/class/dmi/id/product_uuid").strip()
+    assert uuid == images.recipe(image).windows.hardware["uuid"]
+
     ask("mount -r /dev/sr0 /mnt")
     serial = ask("cat /mnt/scratch-serial").strip()
     disks = json.loads(ask("lsblk --json -o NAME,TRAN,RM,SERIAL,MOUNTPOINT"))["blockdevices"]
     [system] = [d for d in disks if "/" in [part["mountpoint"] for part in d.get("children", [])]]
     [scratch] = [disk for disk in disks if disk["serial"] == serial]
     assert (system["tran"], scratch["rm"]) == ("sata", bus == "usb")
+    assert ask(f"cat /sys/block/{scratch['name']}/queue/discard_max_bytes").strip() == "0"
     assert ask("cat /mnt/authorized_keys") == machine.key_file().with_suffix(".pub").read_text()
     assert 0 < len(ask("cat /mnt/computer-name").strip()) <= 15
     boot_records = ["xorriso", "-indev", started.folder / "seed.iso", "-report_el_torito", "plain"]

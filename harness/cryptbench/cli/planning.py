@@ -63,7 +63,7 @@ def _facts(planned: "Plan") -> dict[str, Any]:
             for cell in planned.cells
         ],
         "rounds": {"min": rounds.min, "max": rounds.max},
-        "disk_bytes": capacity.disk_needed(planned.machines),
+        "disk_bytes": capacity.disk_needed(planned),
         "memory_bytes": max(map(capacity.memory_needed, planned.machines)) * resident,
         "estimated_seconds": {
             "min": estimate.seconds(planned, choice.clock, rounds.min),

@@ -15,6 +15,7 @@ from cryptbench_guest.options import GIB, MIB
 QEMU_OVERHEAD = 512 * MIB
 ROOT_DISK_GROWTH = 256 * MIB
 CHECKPOINT = 512 * MIB  # the memory that a guest has touched when its boot ends
+WINDOWS_DISK_GROWTH = 3 * GIB
 IMAGE_BUILD_SPACE = {"linux": 4 * GIB, "windows": 30 * GIB}
 
 
@@ -22,8 +23,21 @@ def memory_needed(machine: Variant) -> int:
     return machines.memory(machine) + QEMU_OVERHEAD
 
 
-def disk_needed(planned: Sequence[Variant]) -> int:
-    return sum(machines.scratch_file_size(m) + ROOT_DISK_GROWTH + CHECKPOINT for m in planned)
+def disk_needed(plan: Plan) -> int:
+    return sum(machines.scratch_file_size(m) + _beside_scratch(plan, m) for m in plan.machines)
+
+
+def _beside_scratch(plan: Plan, machine: Variant) -> int:
+    """What its root disk grows by, and its checkpoint."""
+    if not (windows := plan.recipes[machine.options["image"]].windows):
+        return ROOT_DISK_GROWTH + CHECKPOINT
+    own = {
+        (cell.scheme.name, cell.workload.name) for cell in plan.runnable if cell.machine == machine
+    }
+    # BitLocker rewrites all of C:, and the disk never shrinks.
+    growth = windows.disk_gib * GIB if ("bitlocker", "boot") in own else WINDOWS_DISK_GROWTH
+    # Windows touches all its memory, and a checkpoint copies the root disk too.
+    return growth + machines.memory(machine) + WINDOWS_DISK_GROWTH
 
 
 def check_builds(plan: Plan) -> None:
@@ -36,7 +50,7 @@ def check(plan: Plan, site: Site) -> int:
     """Returns how many machines fit in memory at once. What the lab holds counts as free."""
     held = terraform.variables(site).get("machines", {}).values()
     held_disk = sum(machine["disk"]["size_mib"] * MIB + CHECKPOINT for machine in held)
-    _require_disk(site, disk_needed(plan.machines) - held_disk, site.home, store.setting(site))
+    _require_disk(site, disk_needed(plan) - held_disk, site.home, store.setting(site))
     require_disk_not_memory(site)
 
     largest = max(map(memory_needed, plan.machines))

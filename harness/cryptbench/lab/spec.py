@@ -19,6 +19,8 @@ AES_FLAGS = ("aes", "vaes", "pclmuldq", "vpclmulqdq")
 # With these the guest copies memory a byte at a time or walks deeper page tables, which a real
 # CPU does at no cost and an emulated one does not.
 SLOW_TO_EMULATE = ("erms", "fsrm", "la57", "mpx")
+# With either, Windows 11 may put itself inside a hypervisor of its own, which slows each interrupt.
+VIRTUALISATION = ("vmx", "svm")
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class MachineSpec:
 
 def describe(planned: Variant, image: Image, clock: LabClock, pinned: list[int]) -> MachineSpec:
     options = planned.options
+    windows = images.recipe(options["image"]).windows
     disk = {
         "size_mib": machines.scratch_file_size(planned) // MIB,
         "queues": options["disk.queues"] or options["vcpus"],
@@ -48,13 +51,15 @@ def describe(planned: Variant, image: Image, clock: LabClock, pinned: list[int])
         "masked_cpu_flags": [
             *(() if options["aes_ni"] else AES_FLAGS),
             *(() if clock == "kvm" else SLOW_TO_EMULATE),
+            *(VIRTUALISATION if windows else ()),
         ],
         "icount_shift": round(-math.log2(options["cpu_speed"])),
         "kernel_args": options["kernel_args"],
         "disk": disk,
     }
-    if windows := images.recipe(options["image"]).windows:
+    if windows:
         terraform |= {"platform": "windows", "firmware": windows.firmware, "tpm": windows.tpm}
+        terraform |= {"secure_boot": windows.secure_boot, "hardware": windows.hardware}
     guest = GuestMachine(
         media=options["disk.media"],
         sector_size=options["disk.sector_size"],

@@ -21,13 +21,14 @@ locals {
   }
 
   domain = templatefile("${path.module}/domain.xml.tftpl", {
-    name    = var.name
-    machine = var.machine
-    windows = local.windows
-    uefi    = var.machine.firmware == "uefi"
-    disk    = local.disk
-    xml     = local.xml
-    pci     = local.disk.pci_address == null ? [] : regex("^(\\w{4}):(\\w{2}):(\\w{2})\\.(\\d)$", local.disk.pci_address)
+    name     = var.name
+    machine  = var.machine
+    windows  = local.windows
+    uefi     = var.machine.firmware == "uefi"
+    hardware = var.machine.hardware
+    disk     = local.disk
+    xml      = local.xml
+    pci      = local.disk.pci_address == null ? [] : regex("^(\\w{4}):(\\w{2}):(\\w{2})\\.(\\d)$", local.disk.pci_address)
   })
 
   user_data = jsonencode({

@@ -33,7 +33,9 @@ variable "machine" {
     icount_shift     = optional(number, 0) # an instruction counts as 2^shift nanoseconds
     kernel_args      = optional(string, "")
     platform         = optional(string, "linux") # windows: a SATA system disk, and the seed on a CD
-    firmware         = optional(string, "bios")  # uefi comes with Secure Boot
+    firmware         = optional(string, "bios")
+    secure_boot      = optional(bool, true)                                                    # under uefi
+    hardware         = optional(object({ uuid = string, mac = string, disk_serial = string })) # that Windows was activated on
     tpm              = optional(string, "2.0")
     disk = object({
       serial      = string
