@@ -8,15 +8,16 @@ import sys
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Mapping, Sequence
+from typing import Any, Callable, Mapping, Sequence
 
 from cryptbench_guest import platforms, shell
 from cryptbench_guest.errors import TrialError
 from cryptbench_guest.meter import Meter
-from cryptbench_guest.options import Value
+from cryptbench_guest.options import KIB, Value
 from cryptbench_guest.probes.counters import Usage
 from cryptbench_guest.probes.direct_io import Handling
-from cryptbench_guest.workload import Metric, Result, elapsed, rate, throughput
+from cryptbench_guest.scheme import Scheme
+from cryptbench_guest.workload import Metric, Result, latencies, rate, throughput
 
 if sys.platform == "win32":
     from cryptbench_guest.windows import fio_gates
@@ -25,7 +26,8 @@ else:
 
 Job = Mapping[str, Value]
 
-PERCENTILES = {"p50": "50.000000", "p99": "99.000000", "p999": "99.900000"}
+# File systems compress up to this much at once, so smaller writes must differ from each other.
+COMPRESSION_UNIT = 128 * KIB
 COMMON: dict[str, Value] = {
     "thread": 1,
     "group_reporting": 1,
@@ -34,6 +36,7 @@ COMMON: dict[str, Value] = {
     "lat_percentiles": 1,
     "percentile_list": "50:99:99.9",
 }
+_idle_threads: list[float] = []  # their CPU seconds, measured once a session
 
 
 @dataclass(frozen=True)
@@ -67,12 +70,12 @@ class Report:
         return rate(requests, self.usage.seconds, "iops")
 
     def latencies(self) -> list[Metric]:
-        """Of the commoner direction. Percentiles of several groups cannot be joined."""
+        """Of the commoner direction. Several groups do different work, and get none."""
         direction = max(("read", "write"), key=lambda name: self._total(name, "total_ios"))
-        found = self.groups[0][direction]["lat_ns"].get("percentile", {})
-        if len(self.groups) > 1 or not found.keys() >= set(PERCENTILES.values()):
+        bins = self.groups[0][direction]["lat_ns"].get("bins")
+        if len(self.groups) > 1 or not bins:
             return []
-        return [elapsed(found[key] / 1e9, f"latency_{name}") for name, key in PERCENTILES.items()]
+        return latencies({int(nanoseconds) / 1e9: count for nanoseconds, count in bins.items()})
 
     def _total(self, direction: str, field: str) -> int:
         return sum(int(group[direction][field]) for group in self.groups)
@@ -128,6 +131,11 @@ def engine(depth: int) -> str:
     return "libaio" if depth > 1 else "psync"
 
 
+def incompressible(block_size: int) -> Job:
+    """fio writes one buffer again and again, unless it is told to spend time on new data."""
+    return {"refill_buffers": 1} if block_size < COMPRESSION_UNIT else {}
+
+
 def lasting(seconds: float) -> Job:
     return {"time_based": 1, "runtime": f"{round(seconds * 1000)}ms"}
 
@@ -143,9 +151,30 @@ def run(jobs: Sequence[Job], meter: Meter) -> FioRun:
 
 def run_stages(words: Sequence[str], stages: Sequence[Stage], meter: Meter) -> FioRun:
     """fio starts once. Each stage is one of its reporting groups, and finds the cache cold."""
+    return _run(words, stages, meter, meter.volume.drop_caches, _gate_cost(meter.volume))
+
+
+def _gate_cost(volume: Scheme) -> float:
+    """The CPU time of a thread that does no I/O, which would pull every ratio towards 1."""
+    if platforms.HERE == "windows":
+        return 0  # too little for a meter that counts in ticks
+    if not _idle_threads:
+        job = ["--name=idle", "--stonewall", "--ioengine=null", "--size=4096"]
+        done = _run(3 * job, 3 * [Stage(1, flush=False)], Meter(volume), lambda: None, 0)
+        _idle_threads.extend(stage.usage.cpu_seconds for stage in done.stages)
+    return max(0, min(_idle_threads))
+
+
+def _run(
+    words: Sequence[str],
+    stages: Sequence[Stage],
+    meter: Meter,
+    between_stages: Callable[[], None],
+    gate_cost: float,
+) -> FioRun:
     log = shell.WORK / "fio.log"
     most_jobs = sum(stage.threads for stage in stages) + 1
-    command = ["fio", "--output-format=json", "--eta=never", f"--max-jobs={most_jobs}"]
+    command = ["fio", "--output-format=json+", "--eta=never", f"--max-jobs={most_jobs}"]
     usages: list[Usage] = []
 
     def goes_on() -> bool:
@@ -163,8 +192,8 @@ def run_stages(words: Sequence[str], stages: Sequence[Stage], meter: Meter) -> F
         for stage in stages:
             gates.await_ready(goes_on)
             if usages:
-                meter.volume.drop_caches()
-            with meter.window(stage.flush) as window:
+                between_stages()
+            with meter.window(stage.flush, cpu_overhead=stage.threads * gate_cost) as window:
                 gates.open()
                 gates.await_done(goes_on)
                 # The I/O is over, so the flush need not wait for fio's report.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from cryptbench_guest import exposure, proof, trace, trial
+from cryptbench_guest import exposure, proof, trace, trial, warm_up
 from cryptbench_guest.job import Task
 from cryptbench_guest.scheme import Scheme
 from cryptbench_guest.workload import Workload
@@ -15,13 +15,17 @@ def test_trial(
 ) -> None:
     if workload is None:
         record.update(proof.prove(volume))
+        warm_up.note(volume)
         if task.exposure:
             record.update(exposure.measure(volume))
         return
+    if task.warms_up:
+        warm_up.once_a_boot(volume, workload)
     if task.kind == "trace":
         record.update(trace.measure(volume, workload))
         return
-    if task.grow:
-        trial.grow(volume, workload, task.grow, task.min_duration)
-    min_duration = task.min_duration if task.kind == "measure" else 0
-    record.update(trial.measure(volume, workload, min_duration))
+    floor = trial.Floor(task.min_duration, task.counts_cpu)
+    if task.kind == "warmup":
+        record.update(trial.grow(volume, workload, task.grow, floor))
+    else:
+        record.update(trial.measure(volume, workload, floor))

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import time
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from typing import Iterator
 
-from cryptbench_guest.probes import counters
+from cryptbench_guest import media
+from cryptbench_guest.probes import counters, quiet
 from cryptbench_guest.probes.counters import Usage
 from cryptbench_guest.scheme import Scheme
 
@@ -19,21 +22,41 @@ class Window:
 
 
 class Meter:
-    def __init__(self, volume: Scheme) -> None:
-        self.volume = volume
+    def __init__(self, volume: Scheme, waits_for_quiet: bool = True) -> None:
+        self.volume, self.waits_for_quiet = volume, waits_for_quiet
+        self.reset()
+
+    def reset(self) -> None:
         self.total = Usage()
-        self.started_quiet = True
+        self.busy: str | None = None  # what was going on when a window had to start
+        self.escaped: str | None = None  # how a window outran the modelled medium
         self.spans: list[tuple[float, float]] = []  # each window's start and end
 
     @contextmanager
-    def window(self, flush: bool = True) -> Iterator[Window]:
-        """Starts once CPU and disk are idle. With `flush`, ends when all is on the disk."""
+    def window(
+        self, flush: bool = True, timed_by_tool: bool = False, cpu_overhead: float = 0
+    ) -> Iterator[Window]:
+        """Starts once CPU and disk are idle. With `flush`, ends when all is on the disk.
+
+        `timed_by_tool` says that the figures come from a program's own clock, and not from
+        the window's `seconds`. `cpu_overhead` is what it costs to start and stop the work.
+        """
         disk = self.volume.scratch.disk
-        self.started_quiet &= counters.wait_until_quiet(disk)
+        if self.waits_for_quiet and not self.busy:
+            self.busy = quiet.wait(disk)
         window = Window()
         start = counters.snapshot(disk)
+        began = time.perf_counter()
         yield window
         with self.volume.flushed() if flush else nullcontext():
-            window.usage = counters.snapshot(disk) - start
-        self.total += window.usage
-        self.spans.append((start.seconds, start.seconds + window.seconds))
+            ended = time.perf_counter()
+            used = counters.since(start, disk)
+        used = replace(used, seconds=ended - began, cpu_seconds=used.cpu_seconds - cpu_overhead)
+        if medium := media.attached:
+            used = medium.without_own_work(used)
+            if not timed_by_tool:
+                used = medium.with_loan_repaid(used)
+            self.escaped = self.escaped or medium.escape(used)
+        window.usage = used
+        self.total += used
+        self.spans.append((began, ended))

@@ -1,24 +1,39 @@
-"""Proves that a scheme encrypts: a marker written through it must not lie on the disk."""
+"""Shows that the disk holds neither the plaintext nor its pattern. That is not strength."""
 
 from __future__ import annotations
 
 import os
-import secrets
-from typing import Any, Iterable
+from collections import Counter
+from typing import Any, Iterable, Iterator
 
 from cryptbench_guest.errors import TrialError
+from cryptbench_guest.options import KIB
 from cryptbench_guest.probes import counters
 from cryptbench_guest.scheme import Scheme
 
+SECTOR, PAGE, BLOCK = 512, 4 * KIB, 16
+MARKED_SIZE = PATTERN_SIZE = 256 * KIB
+# A keystream that every page reuses repeats each value 64 times. A journal does so twice.
+MANY_REPEATS = 32
+PATTERN_SHARE = 1 / 4  # far more than the likeness within a file system's own records
+
 
 def marked_content() -> tuple[bytes, bytes]:
-    marker = secrets.token_hex(16).encode()
-    # Random bytes between the copies keep compression from hiding the marker.
-    return marker, b"".join(marker + os.urandom(4096 - len(marker)) for _ in range(64))
+    """The marker lies in every sector, each time at another place."""
+    # A longer one would make the data worth compressing, which could hide it.
+    marker = os.urandom(12)
+    content = bytearray(os.urandom(MARKED_SIZE))
+    for number, sector in enumerate(range(0, MARKED_SIZE, SECTOR)):
+        start = sector + number * 37 % (SECTOR - len(marker) + 1)
+        content[start : start + len(marker)] = marker
+    return marker, bytes(content)
 
 
 def prove(volume: Scheme) -> dict[str, Any]:
-    marker, content = marked_content()
+    marker, marked = marked_content()
+    block = os.urandom(BLOCK)
+    content = marked + block * (PATTERN_SIZE // BLOCK)
+    changes = Changes(volume.scratch.contents())
     before = counters.snapshot(volume.scratch.disk)
     with volume.file_or_device("proof").open("wb") as file:
         file.write(content)
@@ -26,7 +41,8 @@ def prove(volume: Scheme) -> dict[str, Any]:
     volume.close()
     written = (counters.snapshot(volume.scratch.disk) - before).written_bytes
 
-    found, searched = search(volume.scratch.contents(), marker)
+    found, searched = search(changes.watch(volume.scratch.contents()), marker)
+    patterned = has_pattern(changes.gained)
 
     volume.open()
     with volume.file_or_device("proof").open("rb") as file:
@@ -35,18 +51,26 @@ def prove(volume: Scheme) -> dict[str, Any]:
     proof = {
         "marker_expected": not volume.encrypts,
         "marker_found": found,
+        "pattern_found": patterned,
         "searched_bytes": searched,
         "read_back": read_back,
     }
-    if written < len(content):
-        raise TrialError("the data did not reach the scratch disk", proof=proof)
-    if found and volume.encrypts:
-        raise TrialError("not encrypted: the marker is readable on the disk", proof=proof)
-    if not found and not volume.encrypts:
-        raise TrialError("the search missed the marker of an unencrypted control", proof=proof)
-    if not read_back:
-        raise TrialError("the data came back changed after reopening", proof=proof)
-    return {"proof": proof}
+    if written < len(marked):
+        problem = "the data did not reach the scratch disk"
+    elif volume.encrypts and found:
+        problem = "not encrypted: the marker is readable on the disk"
+    elif volume.encrypts and patterned:
+        problem = "not soundly encrypted: equal blocks of data are still equal on the disk"
+    elif not volume.encrypts and marker not in changes.gained:
+        problem = "the search missed the marker of an unencrypted control"
+    # A control that compresses has no pattern to find.
+    elif not volume.encrypts and not patterned and block * (PAGE // BLOCK) in changes.gained:
+        problem = "the search missed the pattern of an unencrypted control"
+    elif not read_back:
+        problem = "the data came back changed after reopening"
+    else:
+        return {"proof": proof}
+    raise TrialError(problem, proof=proof)
 
 
 def search(chunks: Iterable[bytes], marker: bytes) -> tuple[bool, int]:
@@ -56,3 +80,35 @@ def search(chunks: Iterable[bytes], marker: bytes) -> tuple[bool, int]:
         found = found or marker in chunk or marker in carried + chunk[: len(marker)]
         searched, carried = searched + len(chunk), chunk[-len(marker) :]
     return found, searched
+
+
+def has_pattern(stored: bytes) -> bool:
+    """Runs of one byte are left out: they are padding, or a bitmap."""
+    counts = Counter(stored[start : start + BLOCK] for start in range(0, len(stored), BLOCK))
+    repeats = (n for value, n in counts.items() if n >= MANY_REPEATS and len(set(value)) > 1)
+    return sum(repeats) * BLOCK >= PATTERN_SHARE * PATTERN_SIZE
+
+
+class Changes:
+    """The pages that a store has gained, since it also holds what earlier trials left."""
+
+    # Every byte would take too long under emulation. A prime meets each part of a pattern.
+    _STRIDE = 251
+
+    def __init__(self, chunks: Iterable[bytes]) -> None:
+        self._samples = [self._sampled(chunk) for chunk in chunks]
+        self.gained = b""
+
+    def watch(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
+        """Passes the store's chunks on, and has `gained` once they are through."""
+        pages = []
+        earlier = iter(self._samples)
+        for chunk in chunks:
+            for number, pair in enumerate(zip(next(earlier, []), self._sampled(chunk))):
+                if pair[0] != pair[1]:
+                    pages.append(chunk[number * PAGE : (number + 1) * PAGE])
+            yield chunk
+        self.gained = b"".join(pages)
+
+    def _sampled(self, chunk: bytes) -> list[bytes]:
+        return [chunk[at : at + PAGE : self._STRIDE] for at in range(0, len(chunk), PAGE)]

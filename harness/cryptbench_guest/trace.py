@@ -43,7 +43,7 @@ def measure(volume: Scheme, workload: Workload) -> dict[str, Any]:
     # On the system disk: a long trace would not fit in memory.
     with tempfile.TemporaryDirectory(dir="/var/tmp") as name:
         with _recording(volume.scratch.disk, Path(name)):
-            record = trial.measure(volume, workload, 0, meter)
+            record = trial.measure(volume, workload, trial.Floor(), meter)
         if not meter.total.read_bytes + meter.total.written_bytes:
             raise Unsupported(f"{workload.name} did not use the scratch disk while it was timed")
         requests = heapq.merge(*map(parse, Path(name).glob("*.blktrace.*")))

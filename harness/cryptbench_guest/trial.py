@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from dataclasses import asdict, replace
-from typing import Any
+from collections import Counter
+from dataclasses import fields, replace
+from typing import Any, NamedTuple
 
 from cryptbench_guest import events
 from cryptbench_guest.errors import Invalid, TooFast
@@ -12,47 +13,74 @@ from cryptbench_guest.meter import Meter
 from cryptbench_guest.options import GIB
 from cryptbench_guest.probes.counters import COUNTS_FLUSHES, Usage
 from cryptbench_guest.scheme import Scheme
-from cryptbench_guest.workload import Metric, Result, Workload
+from cryptbench_guest.workload import Metric, Percentile, Result, Workload, percentile
 
 COLD_SHARE = 0.9
 MAX_PASSES = 50
 
 
+class Floor(NamedTuple):
+    """How long a trial must last."""
+
+    seconds: float = 0
+    counts_cpu: bool = False
+
+    def spent(self, usage: Usage) -> float:
+        return max(usage.cpu_seconds if self.counts_cpu else usage.seconds, 1e-9)
+
+
 def measure(
-    volume: Scheme, workload: Workload, min_duration: float, meter: Meter | None = None
+    volume: Scheme, workload: Workload, floor: Floor, meter: Meter | None = None
 ) -> dict[str, Any]:
-    """A pass that is too short is repeated on a new volume, and the passes are added up."""
     meter = meter or Meter(volume)
-    results = [run_pass(volume, workload, meter)]
-    while workload.has_min_duration and meter.total.seconds < min_duration:
-        if meter.total.seconds / len(results) * MAX_PASSES < min_duration:
-            raise TooFast(
-                f"{MAX_PASSES} passes would not last {min_duration:g} s: "
-                "raise the workload's size, or lower min_duration"
-            )
+    results = _passes(volume, workload, floor, meter)
+    if first_attempt := meter.busy:
+        meter.reset()
         renew(volume)
-        results.append(run_pass(volume, workload, meter))
+        results = _passes(volume, workload, floor, meter)
     record = summarise(workload, results, meter.total)
-    if not meter.started_quiet:
-        record["notes"].append("The guest was still busy when the measurement started.")
+    if meter.busy:
+        raise Invalid(f"the guest did not come to rest, in two attempts: {meter.busy}", **record)
+    if first_attempt:
+        record["notes"].append(f"This is its second attempt: before the first, {first_attempt}.")
+    if meter.escaped:
+        raise Invalid(meter.escaped, **record)
     if workload.cache == "cold" and not workload.in_memory:
         check_disk_was_reached(record)
     return record
 
 
-def grow(volume: Scheme, workload: Workload, names: list[str], min_duration: float) -> None:
-    """Raise the named sizes until one pass lasts long enough, or half the volume is filled."""
+def _passes(volume: Scheme, workload: Workload, floor: Floor, meter: Meter) -> list[Result]:
+    """A pass that is too short is repeated, each time from the same state."""
+    results = [run_pass(volume, workload, meter)]
+    while workload.has_min_duration and floor.spent(meter.total) < floor.seconds and not meter.busy:
+        if floor.spent(meter.total) / len(results) * MAX_PASSES < floor.seconds:
+            raise TooFast(
+                f"{MAX_PASSES} passes would not take {floor.seconds:g} s"
+                f"{' of CPU time' * floor.counts_cpu}: "
+                "raise the workload's size, or lower min_duration"
+            )
+        if workload.only_reads:
+            results.append(_run_again(volume, workload, meter))
+        else:
+            renew(volume)
+            results.append(run_pass(volume, workload, meter))
+    return results
+
+
+def grow(volume: Scheme, workload: Workload, names: list[str], floor: Floor) -> dict[str, Any]:
+    """Raises the named sizes until one pass lasts long enough, or half the volume is filled."""
     room = (volume.options.get("volume_size") or volume.scratch.region) // 2
     while True:
         meter = Meter(volume)
-        run_pass(volume, workload, meter)
-        renew(volume)
-        factor = 2 ** math.ceil(math.log2(min_duration / meter.total.seconds))
+        result = run_pass(volume, workload, meter)
+        factor = 2 ** math.ceil(math.log2(floor.seconds / floor.spent(meter.total)))
         while factor > 1 and workload.space(_scaled(workload, names, factor)) > room:
             factor //= 2
         if factor <= 1:
-            return
+            return summarise(workload, [result], meter.total)
         workload.options = _scaled(workload, names, factor)
+        renew(volume)
 
 
 def run_pass(volume: Scheme, workload: Workload, meter: Meter) -> Result:
@@ -62,6 +90,13 @@ def run_pass(volume: Scheme, workload: Workload, meter: Meter) -> Result:
         if workload.cache != "warm" and type(workload).prepare is not Workload.prepare:
             volume.drop_caches()
     volume.verify()
+    with events.stage("measurement"):
+        return workload.run(volume, meter)
+
+
+def _run_again(volume: Scheme, workload: Workload, meter: Meter) -> Result:
+    with events.stage("preparation"):
+        volume.drop_caches()
     with events.stage("measurement"):
         return workload.run(volume, meter)
 
@@ -77,10 +112,12 @@ def summarise(workload: Workload, results: list[Result], usage: Usage) -> dict[s
     read = sum(result.read_bytes for result in results)
     written = sum(result.written_bytes for result in results)
     metrics = [_added(parts) for parts in zip(*(result.metrics for result in results))]
+    metrics = [m for m in metrics if not isinstance(m, Percentile) or m.has_enough_samples]
+    cpu_seconds = usage.cpu_seconds if usage.cpu_seconds > 0 else None
     if read + written:
-        metrics.insert(1, Metric("cpu_per_gib", "s/GiB", usage.cpu_seconds, (read + written) / GIB))
+        metrics.insert(1, Metric("cpu_per_gib", "s/GiB", cpu_seconds, (read + written) / GIB))
     elif usage.seconds:
-        metrics.insert(1, Metric("cpu_time", "s", usage.cpu_seconds, len(results)))
+        metrics.insert(1, Metric("cpu_time", "s", cpu_seconds, len(results)))
     traffic = {
         "cache": workload.cache,
         "read_bytes": read,
@@ -92,8 +129,13 @@ def summarise(workload: Workload, results: list[Result], usage: Usage) -> dict[s
     last = results[-1]
     depth = last.depth or (usage.queued_seconds / usage.seconds if usage.seconds else 0)
     return {
-        "metrics": [asdict(metric) for metric in metrics],
+        "metrics": [{f.name: getattr(m, f.name) for f in fields(Metric)} for m in metrics],
         "traffic": None if workload.in_memory else traffic,
+        "timing": {
+            "seconds": usage.seconds,
+            "cpu_seconds": usage.cpu_seconds,
+            "medium_cpu_seconds": usage.medium_cpu_seconds,
+        },
         "options": {name: value for name, value in workload.options.items() if value is not None},
         "passes": len(results),
         "direct_io": last.direct_io,
@@ -115,6 +157,12 @@ def check_disk_was_reached(record: dict[str, Any]) -> None:
 
 
 def _added(parts: tuple[Metric, ...]) -> Metric:
+    if isinstance(parts[0], Percentile):
+        samples: Counter[float] = Counter()
+        for part in parts:
+            assert isinstance(part, Percentile)
+            samples.update(part.samples)
+        return percentile(samples, parts[0].per_mille, parts[0].name)
     amounts = [part.amount for part in parts if part.amount is not None]
     amount = sum(amounts) if len(amounts) == len(parts) else None
     return replace(parts[0], amount=amount, per=sum(part.per for part in parts))

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import math
+from collections import Counter
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal, Sequence
+from typing import Any, ClassVar, Literal, Mapping, Sequence
 
 from cryptbench_guest.component import Component
 from cryptbench_guest.meter import Meter
@@ -27,6 +27,20 @@ class Metric:
     higher_is_better: bool = False
 
 
+@dataclass(frozen=True)
+class Percentile(Metric):
+    """It keeps its samples, since the percentiles of several passes have no useful mean."""
+
+    per_mille: int = 500  # 1000 is the maximum
+    samples: Mapping[float, int] = field(default_factory=dict)  # how often each time was seen
+
+    @property
+    def has_enough_samples(self) -> bool:
+        """With fewer it would only be the maximum under another name."""
+        above = 1000 - self.per_mille
+        return not above or sum(self.samples.values()) * above >= 1000
+
+
 def throughput(moved: float | None, seconds: float, name: str = "throughput") -> Metric:
     return Metric(name, "B/s", moved, seconds, higher_is_better=True)
 
@@ -39,11 +53,21 @@ def elapsed(seconds: float | None, name: str = "elapsed") -> Metric:
     return Metric(name, "s", seconds)
 
 
-def latencies(seconds: Sequence[float]) -> list[Metric]:
-    """The percentiles that the report draws, by nearest rank."""
-    ordered = sorted(seconds)
+def percentile(samples: Mapping[float, int], per_mille: int, name: str) -> Percentile:
+    """By nearest rank."""
+    left = sum(samples.values()) * per_mille
+    for seconds in sorted(samples):
+        left -= 1000 * samples[seconds]
+        if left <= 0:
+            break
+    return Percentile(name, "s", seconds, per_mille=per_mille, samples=samples)
+
+
+def latencies(seconds: Sequence[float] | Mapping[float, int]) -> list[Metric]:
+    """The percentiles that the report draws, of each request's time or of a histogram."""
+    samples = Counter(seconds)
     return [
-        elapsed(ordered[math.ceil(len(ordered) * per_mille / 1000) - 1], f"latency_{name}")
+        percentile(samples, per_mille, f"latency_{name}")
         for name, per_mille in (("p50", 500), ("p99", 990), ("p999", 999))
     ]
 
@@ -70,9 +94,19 @@ class Workload(Component):
     has_min_duration: ClassVar[bool] = True  # False if a short or untimed result is still sound
     warms_up: ClassVar[bool] = True  # False if a first run is no different, and slow
     grows: ClassVar[tuple[str, ...]] = ()  # the sizes that grow, when left at their defaults
-    tiny: ClassVar[Options] = {}  # the least that still runs every step, for `selftest`
+    tiny: ClassVar[Options] = {}  # the least that still runs every step: to warm up and self-test
+    only_reads: ClassVar[bool] = False  # a further pass then needs no new volume, only a cold one
     reboots: ClassVar[bool] = False  # see reboot.py; such a trial needs the host
     memo: dict[str, Any] | None = None  # set when the trial goes on after its reboot
+
+    def __init__(self, options: Options) -> None:
+        super().__init__(options)
+        self.options.update(self.implied(self.options))
+
+    @classmethod
+    def implied(cls, options: Options) -> Options:
+        """The options that these ones force. The plan sets them at every level of a factor."""
+        return {}
 
     @classmethod
     def target(cls, options: Options) -> Target:

@@ -122,7 +122,7 @@ def test_kvm_is_never_replaced_silently(planned):
 def test_the_written_experiment_repeats_the_run(planned, tmp_path, text, clock):
     def essence(made):
         cells = [(c.labels, c.baseline, c.machine.options, c.scheme.options) for c in made.cells]
-        work = [(w.options, made.min_duration(clock) and made.growing(w)) for w in made.workloads]
+        work = [(w.options, made.growing(clock, w)) for w in made.workloads]
         kept = made.experiment
         return cells, work, kept.name, kept.seed, kept.rounds, made.min_duration(clock)
 
@@ -131,3 +131,36 @@ def test_the_written_experiment_repeats_the_run(planned, tmp_path, text, clock):
     again = plan.make(load.load(tmp_path / "written.yaml"))
     assert essence(again) == essence(original)
     assert again.experiment.clock == clock
+
+
+@pytest.mark.parametrize(
+    ("factor", "levels", "both"),
+    [
+        ("jobs", "[1, 2]", {"overwrite"}),
+        ("depth", "[1, 4]", {"direct", "overwrite"}),
+        ("direct", "[false, true]", {"overwrite"}),
+    ],
+)
+def test_the_levels_of_a_factor_differ_in_it_alone(planned, factor, levels, both):
+    made = planned(f"workloads: [{{seq-write: {{{factor}: {levels}}}}}]")
+    workload = made.experiment.registry.workloads["seq-write"]
+    first, second = (workload(variant.options).options for variant in made.workloads)
+    assert {name for name in first if first[name] != second[name]} == {factor}
+    assert {note.split("`")[1] for note in made.notes} == {f"{name}: true" for name in both}
+    assert all(variant.varying == (factor,) for variant in made.workloads)
+
+
+@pytest.mark.parametrize(
+    ("text", "clock", "least", "counts_cpu", "grows"),
+    [
+        ("", "counted", 0.05, True, False),
+        ("min_duration: 2s", "counted", 2, True, True),
+        ("machine: {disk: {media: ssd}}", "counted", 1, False, True),
+        ("", "kvm", 1, False, True),
+        ("min_duration: 0", "kvm", 0, False, False),
+    ],
+)
+def test_how_long_a_trial_must_last(planned, text, clock, least, counts_cpu, grows):
+    made = planned(text)
+    assert (made.min_duration(clock), made.counts_cpu(clock)) == (least, counts_cpu)
+    assert bool(made.growing(clock, made.workloads[0])) == grows

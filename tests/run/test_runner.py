@@ -10,6 +10,7 @@ import pytest
 from cryptbench.errors import CryptbenchError
 from cryptbench.results.records import Outcome
 from cryptbench.run import runner, schedule, session
+from cryptbench_guest.options import MIB
 from tests import factories
 
 
@@ -31,9 +32,13 @@ class FakeLab:
         self.events.append("replace")
 
 
+def grown(task, factor=4):
+    return {name: task.workload_options[name] * factor for name in task.grow}
+
+
 def steady(task, noise=0.0):
     rate = 100 * random.Random(task.id).lognormvariate(0, noise)
-    return Outcome(status="ok", metrics=[factories.throughput(rate)], options={"size": 1 << 26})
+    return Outcome(status="ok", metrics=[factories.throughput(rate)], options=grown(task))
 
 
 @pytest.fixture
@@ -97,7 +102,36 @@ def test_a_scheme_whose_proof_failed_is_not_measured(run):
 def test_default_sizes_take_the_size_that_the_warm_up_grew_to(run):
     done = run("workloads: [seq-write, {seq-read: {size: 8MiB}}]\nrounds: 1")
     sizes = {(t.workload, t.workload_options["size"]) for t in done.tasks if t.kind == "measure"}
-    assert sizes == {("seq-write", 1 << 26), ("seq-read", 1 << 23)}
+    default = done.lab.plan.workloads[0].options["size"]
+    assert sizes == {("seq-write", 4 * default), ("seq-read", 8 * MIB)}
+
+
+@pytest.mark.parametrize(
+    ("text", "smallest"),
+    [
+        ("schemes: [{luks: {volume_size: [1GiB, 256MiB]}}]", 256 * MIB),
+        ("machine: {disk: {size: [256MiB, 4GiB]}}", 256 * MIB),
+        (
+            "workloads: [{small-files: {file_size: [4KiB, 256KiB]}}]\nbaseline: {file_size: 4KiB}",
+            1024 * MIB,
+        ),
+    ],
+)
+def test_grown_sizes_fit_every_volume_that_shares_them(run, text, smallest):
+    done = run(
+        f"{text}\nrounds: 1",
+        lambda task: steady(task).model_copy(update={"options": grown(task, 128)}),
+    )
+    workloads = done.lab.plan.experiment.registry.workloads
+    tasks = [task for task in done.tasks if task.kind == "measure"]
+    spaces = [workloads[task.workload].space(task.workload_options) for task in tasks]
+    assert smallest / 4 < max(spaces) <= smallest / 2
+    assert len({task.workload_options[workloads[task.workload].grows[0]] for task in tasks}) == 1
+
+
+def test_a_failed_warm_up_is_noted(run):
+    done = run("rounds: 1", lambda task: Outcome(status="failed") if task.grow else steady(task))
+    assert done.notes == ["seq-write kept its default sizes: its warm-up failed."]
 
 
 def test_a_lost_machine_is_replaced_and_the_run_goes_on(run):
@@ -133,24 +167,42 @@ def test_a_machine_that_always_dies_ends_the_run(run):
         run("rounds: 2", dies)
 
 
-def test_each_fresh_start_has_its_own_warm_up(run):
+def test_each_round_of_compared_machines_is_a_fresh_start(run):
     done = run("machine: {clone: [1, 2]}\nrounds: 4")
     assert done.lab.events == ["switch off"] * 3
-    assert Counter(t.start for t in done.trials if t.kind == "warmup") == {1: 2, 2: 2, 3: 2, 4: 2}
+    assert Counter(t.start for t in done.trials if t.kind == "warmup") == {1: 2}
+    assert all(task.warms_up for task in done.tasks if task.workload)
     assert all(trial.start == trial.round for trial in done.trials if trial.kind == "measure")
 
 
-def test_resuming_loses_and_repeats_nothing(run):
-    def interrupted(task):
-        if task.id.startswith("round2") and task.scheme == "luks":
-            raise KeyboardInterrupt
-        return steady(task)
+def interrupted_within(round):
+    """At that round's second trial."""
+    seen = set()
 
-    with pytest.raises(KeyboardInterrupt):
-        run("rounds: 3", interrupted)
-    done = run("rounds: 3")
-    assert len({trial.id for trial in done.trials}) == len(done.trials) == 9
-    assert all(task.id.startswith(("round2", "round3")) for task in done.tasks)
+    def outcome(task, host=None):
+        if task.id.startswith(f"round{round}-"):
+            seen.add(task.id)
+            if len(seen) > 1:
+                raise KeyboardInterrupt
+        return unhurried(task, host)
+
+    return outcome
+
+
+@pytest.mark.parametrize(
+    ("text", "first_again"),
+    [("rounds: 4", 4), ("machine: {clone: [1, 2]}\nrounds: {min: 4, max: 4, starts: 2}", 3)],
+)
+def test_resuming_runs_a_cut_round_or_start_again_whole(run, text, first_again):
+    for _ in range(2):
+        with pytest.raises(KeyboardInterrupt):
+            run(text, interrupted_within(4))
+    done = run(text)
+    measured = [trial for trial in done.trials if trial.kind == "measure"]
+    assert len({trial.id for trial in measured}) == len(measured) == 4 * len(done.lab.plan.cells)
+    assert all(trial.sitting == (3 if trial.round >= first_again else 1) for trial in measured)
+    assert len(done.tasks) == (5 - first_again) * len(done.lab.plan.cells)
+    assert "Round 4 ran again whole, after an interruption." in done.notes
 
 
 def rounds_by_host(trials):
@@ -192,16 +244,10 @@ def test_the_loss_of_every_host_ends_the_run(run):
         run("hosts: [a, b]", unreachable)
 
 
-def test_an_interrupted_round_goes_on_at_the_same_host(run):
-    def interrupted(task, host):
-        if task.id.startswith("round3") and seen.setdefault("first", task.id) != task.id:
-            raise KeyboardInterrupt
-        return unhurried(task, host)
-
-    seen = {}
+def test_an_interrupted_round_is_run_again_whole_by_one_host(run):
     with pytest.raises(KeyboardInterrupt):
-        run("hosts: [a, b]\nrounds: 4", interrupted)
+        run("hosts: [a, b]\nrounds: 4", interrupted_within(3))
     time.sleep(0.1)
-    assert (
-        list(rounds_by_host(run("hosts: [a, b]\nrounds: 4", unhurried).trials).values()) == [2] * 4
-    )
+    trials = run("hosts: [a, b]\nrounds: 4", unhurried).trials
+    assert list(rounds_by_host(trials).values()) == [2] * 4
+    assert {trial.sitting for trial in trials if trial.round == 3} == {2}

@@ -1,9 +1,14 @@
 """A plug-in of schemes and workloads that are wrong in the ways that benchmarks go wrong."""
 
+import base64
+import hashlib
+import importlib
 import os
 import subprocess
+import sys
 
-from cryptbench_guest import data
+from cryptbench_guest import data, shell
+from cryptbench_guest.probes import quiet
 from cryptbench_guest.schemes.luks import Luks
 from cryptbench_guest.schemes.plain import Plain
 from cryptbench_guest.workload import Result, Workload, throughput
@@ -33,6 +38,57 @@ class WrongCipher(Luks):
     def create(self):
         Luks.create(impostor := Luks({**self.options, "cipher": "twofish"}, self.scratch))
         self.passphrase = impostor.passphrase
+
+
+class Disguise(Plain):
+    """Keeps the plaintext in memory, and stores what `disguise` makes of it."""
+
+    encrypts = True
+
+    def file_or_device(self, name):
+        return shell.WORK / "plaintext"
+
+    def flush(self):
+        plaintext = self.file_or_device("").read_bytes()
+        (self.directory / "stored").write_bytes(self.disguise(plaintext))
+        super().flush()
+
+
+def pieces(content, size):
+    return (content[start : start + size] for start in range(0, len(content), size))
+
+
+class Xor(Disguise):
+    name = "xor"
+    summary = "XOR with one byte."
+
+    def disguise(self, content):
+        return content.translate(bytes(byte ^ 0x5A for byte in range(256)))
+
+
+class Ecb(Disguise):
+    name = "ecb"
+    summary = "A keyed function of each block alone."
+
+    def disguise(self, content):
+        key = self.passphrase.encode()
+        return b"".join(hashlib.sha256(key + block).digest()[:16] for block in pieces(content, 16))
+
+
+class Base64(Disguise):
+    name = "base64"
+    summary = "An encoding, in lines."
+
+    def disguise(self, content):
+        return base64.encodebytes(content)
+
+
+class PartlyPlain(Disguise):
+    name = "partly-plain"
+    summary = "Hides the first sector of each page only."
+
+    def disguise(self, content):
+        return b"".join(os.urandom(512) + page[512:] for page in pieces(content, 4096))
 
 
 class HonestRead(Workload):
@@ -65,6 +121,23 @@ class UnwrittenRead(HonestRead):
     def prepare(self, volume):
         with (volume.directory / "data").open("wb") as file:
             os.posix_fallocate(file.fileno(), 0, SIZE)
+
+
+class Restless(HonestRead):
+    name = "restless"
+    summary = "Leaves a process computing."
+
+    def prepare(self, volume):
+        super().prepare(volume)
+        quiet.PATIENCE = 0.1
+        self.process = subprocess.Popen([sys.executable, "-c", "while True: pass"])
+
+    def run(self, volume, meter):
+        try:
+            return super().run(volume, meter)
+        finally:
+            self.process.kill()
+            importlib.reload(quiet)
 
 
 class Hang(HonestRead):

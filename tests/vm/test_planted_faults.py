@@ -10,13 +10,15 @@ PLUGIN = f"plugins: ['{Path(__file__).with_name('planted.py')}']\n"
 
 @pytest.fixture(scope="module")
 def schemes(lab):
-    listed = "schemes: [plain, pretender, silent-mount, wrong-cipher]\n"
+    listed = (
+        "schemes: [plain, pretender, silent-mount, wrong-cipher, xor, ecb, base64, partly-plain]\n"
+    )
     return lab.run(f"{PLUGIN}{listed}workloads: [honest-read]\nrounds: 1", status=1)
 
 
 @pytest.fixture(scope="module")
 def workloads(lab):
-    listed = "workloads: [honest-read, cached-read, unwritten-read]\n"
+    listed = "workloads: [honest-read, cached-read, unwritten-read, restless]\n"
     return lab.run(f"{PLUGIN}{listed}schemes: [plain, luks]\nrounds: 1")
 
 
@@ -24,6 +26,8 @@ def workloads(lab):
     ("scheme", "reason"),
     [
         ("pretender", "the marker is readable on the disk"),
+        ("partly-plain", "the marker is readable on the disk"),
+        *((name, "still equal on the disk") for name in ("xor", "ecb", "base64")),
         ("silent-mount", "the volume is not mounted"),
         ("wrong-cipher", "cipher is twofish-xts-plain64, not aes-xts-plain64"),
     ],
@@ -40,7 +44,13 @@ def test_a_read_that_missed_the_disk_is_invalid_and_enters_no_ratio(workloads, w
     assert [trial.status for trial in workloads.select(workload=workload)] == ["invalid"] * 2
     assert {row["ratio"] for row in workloads.rows(workload=workload)} == {""}
     assert "passed through the disk" in workloads.output
-    assert workloads.rows(workload="honest-read", scheme="luks")[0]["ratio"]
+    assert workloads.rows(workload="honest-read", scheme="luks", metric="cpu_per_gib")[0]["ratio"]
+
+
+def test_a_guest_that_stays_busy_is_invalid_and_names_the_cause(workloads):
+    trials = workloads.select(workload="restless")
+    assert [trial.status for trial in trials] == ["invalid"] * 2
+    assert all("the busiest tasks were python" in trial.reason for trial in trials)
 
 
 def test_after_a_failed_or_hung_trial_the_disk_is_clean_and_the_run_goes_on(lab):

@@ -54,7 +54,7 @@ RUN = (
     duration(
         "min_duration",
         None,
-        "Of a trial. By default 1 s, or none under `counted` where no medium limits it.",
+        "Of a trial: 1 s. Under `counted` where no medium limits it, 50 ms of CPU time.",
         minimum=0,
     ),
     duration("timeout", 600, "Of a trial, set-up included.", minimum=1),

@@ -8,7 +8,15 @@ from pathlib import Path
 from cryptbench import images, private
 from cryptbench.claims import Claim
 from cryptbench.errors import InputError
-from cryptbench.experiment import baseline, claim_cells, machines, platforms, values, variants
+from cryptbench.experiment import (
+    baseline,
+    claim_cells,
+    implied,
+    machines,
+    platforms,
+    values,
+    variants,
+)
 from cryptbench.experiment.load import MAX_CELLS
 from cryptbench.experiment.model import Experiment
 from cryptbench.experiment.variants import Variant
@@ -17,6 +25,8 @@ from cryptbench_guest.options import MIB, Value
 from cryptbench_guest.platforms import Platform
 
 _FILE_SYSTEM_OVERHEAD = 32 * MIB
+# Of a counted trial. A stray wake-up of 4 ms then moves no ratio out of its verdict.
+LEAST_CPU_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
@@ -81,21 +91,32 @@ class Plan:
             notes=[*self.notes, *(f"Not run: {m.label}, as {why}." for m, why in reasons.items())],
         )
 
+    def counts_cpu(self, clock: str) -> bool:
+        """Whether min_duration is CPU time: counted waits for a scratch file are no measure.
+
+        Windows counts CPU time in ticks, and a medium hands out bandwidth in slices of time.
+        """
+        return clock == "counted" and not any(
+            platforms.of(machine) == "windows" or machines.is_limited(machine)
+            for machine in self.machines
+        )
+
     def min_duration(self, clock: str, workload: Variant | None = None) -> float:
         workloads = self.experiment.registry.workloads
         if clock == "counted" and workload and workloads[workload.name].in_memory:
             return 0  # it would only count the same instructions again
         if self.experiment.min_duration is not None:
             return self.experiment.min_duration
-        if "windows" in map(platforms.of, self.machines):
-            return 1  # it counts CPU time in ticks
-        # A medium's bandwidth limit works in slices of time, so it needs some too.
-        return 0 if clock == "counted" and not any(map(machines.is_limited, self.machines)) else 1
+        return LEAST_CPU_SECONDS if self.counts_cpu(clock) else 1
 
-    def growing(self, workload: Variant) -> list[str]:
+    def growing(self, clock: str, workload: Variant) -> list[str]:
         """The sizes that may grow: all of the workload's, unless the experiment set any."""
         names = self.experiment.registry.workloads[workload.name].grows
-        return [] if workload.given.keys() & set(names) else list(names)
+        # The defaults suit that much CPU time, and then stay the same on every host.
+        met = LEAST_CPU_SECONDS if self.counts_cpu(clock) else 0
+        if self.min_duration(clock, workload) <= met or workload.given.keys() & set(names):
+            return []
+        return list(names)
 
 
 def factors(machine: Variant, scheme: Variant, workload: Variant | None) -> dict[str, Value]:
@@ -113,10 +134,13 @@ def make(experiment: Experiment) -> Plan:
     listed = variants.expand(experiment.schemes)
     is_default = baseline.is_default(experiment.baseline)
     added = baseline.missing_controls(experiment, listed) if is_default else []
+    workloads, implications = implied.at_every_level(
+        experiment.registry, variants.expand(experiment.workloads)
+    )
     axes = {
         "machine": variants.labelled(variants.expand(experiment.machines)),
         "scheme": variants.labelled([*added, *listed]),
-        "workload": variants.labelled(variants.expand(experiment.workloads)),
+        "workload": variants.labelled(workloads),
     }
     size = len(axes["machine"]) * len(axes["scheme"]) * len(axes["workload"])
     if size > MAX_CELLS:
@@ -154,7 +178,7 @@ def make(experiment: Experiment) -> Plan:
     used = {variant for cell in cells for variant in cell.variants}
     guests, volumes, works = ([v for v in axis if v in used] for axis in axes.values())
     controls = [scheme for scheme in axes["scheme"][: len(added)] if scheme in used]
-    notes = [f"Added '{scheme.label}' as a baseline." for scheme in controls]
+    notes = [f"Added '{scheme.label}' as a baseline." for scheme in controls] + implications
     return Plan(experiment, guests, volumes, works, cells, comparison.factor, notes, claims)
 
 

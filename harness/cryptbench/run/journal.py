@@ -1,7 +1,7 @@
 """What a run has done so far. Several hosts' workers may share it."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
 from cryptbench.results.folder import ResultsFolder
 from cryptbench.results.records import Trial
@@ -14,6 +14,7 @@ class Journal:
         self.manifest = folder.manifest()
         self.trials = folder.trials()
         self.ids = {trial.id for trial in self.trials}
+        self.sitting = max((trial.sitting for trial in self.trials), default=0) + 1
         self.progress = RunProgress()
         self._lock = threading.Lock()
         self._is_closed = False
@@ -27,6 +28,11 @@ class Journal:
             self.trials.append(trial)
             self.ids.add(trial.id)
             self.progress.end(title, trial)
+
+    def forget(self, rounds: Container[int]) -> None:
+        """Those rounds are to run again. Their records stay in the file, and no longer count."""
+        self.trials = [t for t in self.trials if t.kind != "measure" or t.round not in rounds]
+        self.ids = {trial.id for trial in self.trials}
 
     def note(self, text: str, replaces: str = "") -> None:
         """`replaces` is how an older note of the same kind starts."""

@@ -27,6 +27,7 @@ class Runner:
 
     def run(self) -> None:
         least = self.design.min_rounds or 1
+        self._forget_cut_rounds()
         with self.journal.progress.bar:
             self._expect(least)
             began = time.monotonic()
@@ -43,10 +44,21 @@ class Runner:
         slots += schedule.traces(self.plan)
         with self.journal.progress.bar:
             self.journal.progress.expect(len(slots))
+            self.workers[0].warms_up = False
             self.workers[0].run(slots)
 
+    def _forget_cut_rounds(self) -> None:
+        """No pair may span an interruption, nor may the rounds of one start of the machines."""
+        begun = {t.round for t in self.journal.trials if t.kind == "measure"}
+        for first in range(1, max(begun, default=0) + 1, self._step):
+            batch = range(first, first + self._step)
+            if (cut := sorted(begun.intersection(batch))) and self._left_of(batch):
+                self.journal.forget(batch)
+                for number in cut:
+                    self.journal.note(f"Round {number} ran again whole, after an interruption.")
+
     def _opening(self) -> list[Slot]:
-        slots = schedule.proofs(self.plan) + schedule.warmups(self.plan, 1)
+        slots = schedule.proofs(self.plan) + schedule.warmups(self.plan, self.workers[0].lab.clock)
         return sorted(slots, key=lambda slot: self.plan.machines.index(slot.machine))
 
     def _second_stage(self, done: int, began: float) -> None:
@@ -91,11 +103,7 @@ class Runner:
 
     def _expect(self, rounds: int) -> None:
         shared = [self._unfinished(schedule.traces(self.plan))]
-        for batch in self._batches(0, rounds):
-            slots, start = self._left_of(batch), self._start_of(batch[0])
-            shared.append(
-                slots + (schedule.warmups(self.plan, start) if slots and start > 1 else [])
-            )
+        shared += map(self._left_of, self._batches(0, rounds))
         self.journal.progress.expect(
             sum(len(worker.pending(self._opening())) for worker in self.workers)
             + sum(min(len(worker.pending(slots)) for worker in self.workers) for slots in shared)
@@ -109,20 +117,12 @@ class Runner:
     def _taking_from(self, waiting: list[Batch]) -> Callable[[Worker], None]:
         lock = threading.Lock()
 
-        def take(worker: Worker) -> Batch | None:
-            """A batch that was interrupted goes back to the host that has most of it."""
+        def take() -> Batch | None:
             with lock:
-                for batch in waiting:
-                    slots = self._left_of(batch)
-                    if len(worker.pending(slots)) <= min(
-                        len(w.pending(slots)) for w in self.workers
-                    ):
-                        waiting.remove(batch)
-                        return batch
-            return None
+                return waiting.pop(0) if waiting else None
 
         def work(worker: Worker) -> None:
-            while batch := take(worker):
+            while batch := take():
                 worker.restart(self._start_of(batch[0]))
                 worker.run(self._left_of(batch))
 

@@ -56,7 +56,6 @@ def design(plan: Plan, clock: str) -> Design:
 
 
 def proofs(plan: Plan) -> list[Slot]:
-    """A proof is also its scheme's warm-up."""
     registry = plan.experiment.registry
     used = {(cell.machine, cell.scheme) for cell in plan.cells}
     slots = [
@@ -72,16 +71,16 @@ def proofs(plan: Plan) -> list[Slot]:
     return [replace(slot, exposure=slot is first.get(slot.scheme)) for slot in slots]
 
 
-def warmups(plan: Plan, start: int) -> list[Slot]:
-    """Each workload once on each machine, on the scheme that is likely to be the fastest."""
+def warmups(plan: Plan, clock: str) -> list[Slot]:
+    """They find the sizes that grow: on each machine, on the scheme likely to be the fastest."""
     chosen: dict[tuple[Variant, Variant], tuple[int, PlannedCell]] = {}
     for number, cell in enumerate(plan.cells, start=1):
-        if cell.skip or not plan.experiment.registry.workloads[cell.workload.name].warms_up:
+        if cell.skip or not plan.growing(clock, cell.workload):
             continue
         best = chosen.setdefault((cell.machine, cell.workload), (number, cell))
         if cell.scheme.name == "plain" and best[1].scheme.name != "plain":
             chosen[cell.machine, cell.workload] = number, cell
-    return [_slot(f"warmup{start}", "warmup", 0, *numbered) for numbered in chosen.values()]
+    return [_slot("warmup1", "warmup", 0, *numbered) for numbered in chosen.values()]
 
 
 def traces(plan: Plan) -> list[Slot]:

@@ -11,7 +11,7 @@ from cryptbench.experiment.variants import Variant
 from cryptbench.lab import harness_copy, host
 from cryptbench.lab.lab import Lab
 from cryptbench.results.records import Cell, Outcome, Trial
-from cryptbench.run import conditions, schedule, session
+from cryptbench.run import conditions, schedule, session, sizes
 from cryptbench.run.journal import Journal
 from cryptbench.run.schedule import Slot
 from cryptbench_guest.job import Job, Task
@@ -23,18 +23,19 @@ class Worker:
         self.lab, self.plan, self.journal = lab, lab.plan, journal
         self.host = host.name(lab.site)
         self.start = 1
+        self.warms_up = True
+        self._sizes: dict[Variant, Options] = {}
         self.losses: dict[str, str] = {}  # a note for each trial that lost its machine
 
     def pending(self, slots: Sequence[Slot]) -> list[Slot]:
         return [slot for slot in slots if self._id(slot) not in self.journal.ids]
 
     def restart(self, start: int) -> None:
-        """Fresh machines and their warm-up, unless this start is under way."""
+        """Fresh machines, unless this start is under way."""
         if start != self.start:
             self.start = start
             self.journal.progress.start(f"fresh start {start} of the machines")
             self.lab.switch_off()
-            self.run(schedule.warmups(self.plan, start))
 
     def _id(self, slot: Slot) -> str:
         return schedule.trial_id(slot, self.lab.site.host)
@@ -104,31 +105,29 @@ class Worker:
         return None
 
     def _task(self, slot: Slot) -> Task:
-        scheme = harness_copy.guest_options(slot.scheme, platforms.of(slot.machine))
+        platform, clock = platforms.of(slot.machine), self.lab.clock
+        scheme = harness_copy.guest_options(slot.scheme, platform)
         if not slot.workload:
             return Task(slot.id, slot.kind, slot.scheme.name, scheme, exposure=slot.exposure)
-        options = harness_copy.guest_options(slot.workload, platforms.of(slot.machine))
+        options = harness_copy.guest_options(slot.workload, platform)
         del options["trace"]
-        least = self.plan.min_duration(self.lab.clock, slot.workload)
-        growing = self.plan.growing(slot.workload) if least else []
-        calibrates = slot.kind == "warmup" and self.start == 1
-        if not calibrates:
-            options |= self._grown(slot.workload, growing)
-        grow = growing if calibrates else []
-        names = slot.id, slot.kind, slot.scheme.name
-        return Task(*names, scheme, slot.workload.name, options, grow, min_duration=least)
+        if slot.kind != "warmup":
+            options |= self._grown(slot.workload)
+        return Task(
+            *(slot.id, slot.kind, slot.scheme.name, scheme, slot.workload.name, options),
+            grow=self.plan.growing(clock, slot.workload) if slot.kind == "warmup" else [],
+            min_duration=self.plan.min_duration(clock, slot.workload),
+            counts_cpu=self.plan.counts_cpu(clock),
+            warms_up=self.warms_up,
+        )
 
-    def _grown(self, workload: Variant, names: Sequence[str]) -> Options:
-        """The largest sizes that any machine needed, so that compared cells do the same work."""
-        compares_workloads = self.plan.compared.startswith("workload.")
-        calibrations = [
-            trial.options
-            for trial in self.journal.trials
-            if (trial.kind, trial.start, trial.status) == ("warmup", 1, "ok")
-            and trial.factors["workload"] == workload.name
-            and (compares_workloads or trial.workload == workload.label)
-        ]
-        return {name: max(int(c[name]) for c in calibrations) for name in names if calibrations}
+    def _grown(self, workload: Variant) -> Options:
+        if workload not in self._sizes:
+            found = sizes.grown(self.plan, self.lab.clock, workload, self.journal.trials)
+            if found is None:
+                self.journal.note(f"{workload.label} kept its default sizes: its warm-up failed.")
+            self._sizes[workload] = found or {}
+        return self._sizes[workload]
 
     def _record(self, slot: Slot, ending: session.Ending) -> None:
         notes = [*ending.outcome.notes, *filter(None, [self.losses.get(slot.id)])]
@@ -145,6 +144,7 @@ class Worker:
             clock=self.lab.clock,
             host=self.host,
             start=self.start,
+            sitting=self.journal.sitting,
             ended=conditions.now(),
             wall_seconds=round(ending.wall_seconds, 3),
             wall_stages=ending.wall_stages,

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
+import functools
+import statistics
 import time
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cryptbench_guest import platforms
+from cryptbench_guest.probes import cpu
 from cryptbench_guest.windows import disks, win32
 
 COUNTS_FLUSHES = platforms.HERE == "linux"
-QUIET_INTERVAL = 0.03 if platforms.HERE == "linux" else 0.25  # Windows counts CPU time in ticks
-QUIET_CPU_SHARE = 0.1
-QUIET_PATIENCE = 15.0
 
 
 @dataclass(frozen=True)
@@ -23,47 +23,55 @@ class Usage:
     written_bytes: int = 0
     flushes: int = 0
     queued_seconds: float = 0  # summed over requests; over `seconds` it is the mean queue depth
+    requests: int = 0
+    stolen_seconds: float = 0
+    medium_cpu_seconds: float = 0  # what the meter took off `cpu_seconds` for a modelled medium
 
     def __add__(self, other: Usage) -> Usage:
-        return Usage(*(a + b for a, b in zip(astuple(self), astuple(other))))
+        return Usage(*(a + b for a, b in zip(vars(self).values(), vars(other).values())))
 
     def __sub__(self, other: Usage) -> Usage:
-        return Usage(*(a - b for a, b in zip(astuple(self), astuple(other))))
+        return Usage(*(a - b for a, b in zip(vars(self).values(), vars(other).values())))
+
+    def without_stolen_time(self) -> Usage:
+        """The host also keeps idle vCPUs waiting, so only the busy share of that time is taken."""
+        kept = max(0, 1 - self.stolen_seconds / self.seconds) if self.stolen_seconds else 1
+        return replace(self, cpu_seconds=self.cpu_seconds * kept)
+
+
+def cpu_meter() -> str:
+    """For the manifest: figures from different meters do not compare."""
+    return "GetSystemTimes" if platforms.HERE == "windows" else cpu.meter()
 
 
 def snapshot(disk: Path) -> Usage:
     if platforms.HERE == "windows":
         read, written, queued_seconds, _ = disks.traffic(disk.name)
         return Usage(time.perf_counter(), win32.busy_seconds(), read, written, 0, queued_seconds)
-    # The scheduler adds a task's time only when it leaves the CPU, so this one leaves it first.
-    time.sleep(1e-5)
-    cpus = Path("/proc/schedstat").read_text()
-    traffic = Path(f"/sys/block/{disk.name}/stat").read_text()
-    return parse(time.perf_counter(), cpus, traffic)
+    spent = cpu.read()
+    return parse(time.perf_counter(), spent, Path(f"/sys/block/{disk.name}/stat").read_text())
 
 
-def parse(seconds: float, schedstat: str, block_stat: str) -> Usage:
-    """schedstat counts nanoseconds, where /proc/stat's ticks are too coarse for a short trial."""
-    busy = sum(int(line.split()[7]) for line in schedstat.splitlines() if line.startswith("cpu"))
+def parse(seconds: float, spent: cpu.CpuTime, block_stat: str) -> Usage:
     disk = [int(field) for field in block_stat.split()]
-    return Usage(seconds, busy / 1e9, disk[2] * 512, disk[6] * 512, disk[15], disk[10] / 1000)
+    traffic = disk[2] * 512, disk[6] * 512, disk[15], disk[10] / 1000, disk[0] + disk[4]
+    return Usage(seconds, spent.busy, *traffic, spent.stolen)
 
 
-def wait_until_quiet(disk: Path) -> bool:
-    deadline = time.monotonic() + QUIET_PATIENCE
-    while time.monotonic() < deadline:
-        own_time = time.thread_time()
-        before = snapshot(disk)
-        time.sleep(QUIET_INTERVAL)
-        used = snapshot(disk) - before
-        others = used.cpu_seconds - (time.thread_time() - own_time)
-        disk_is_idle = not (used.read_bytes or used.written_bytes or _in_flight(disk))
-        if disk_is_idle and others < QUIET_CPU_SHARE * used.seconds:
-            return True
-    return False
+def since(start: Usage, disk: Path) -> Usage:
+    """What has been used since that snapshot, apart from reading the counters."""
+    used = (snapshot(disk) - start).without_stolen_time()
+    return replace(used, cpu_seconds=used.cpu_seconds - reading_cost(disk))
 
 
-def _in_flight(disk: Path) -> int:
+@functools.lru_cache(maxsize=None)
+def reading_cost(disk: Path) -> float:
+    """The CPU time that an empty window shows."""
+    readings = [snapshot(disk).cpu_seconds for _ in range(8)]
+    return max(0, statistics.median(b - a for a, b in zip(readings, readings[1:])))
+
+
+def in_flight(disk: Path) -> int:
     if platforms.HERE == "windows":
         return disks.traffic(disk.name).in_flight
     return sum(map(int, Path(f"/sys/block/{disk.name}/inflight").read_text().split()))

@@ -12,7 +12,7 @@ from typing import Any
 from cryptbench_guest import devices, platforms, shell
 from cryptbench_guest.errors import TrialError
 from cryptbench_guest.machine import Machine
-from cryptbench_guest.probes import crypto
+from cryptbench_guest.probes import counters, crypto
 from cryptbench_guest.scratch import Scratch
 
 CPU_FLAGS = ("aes", "vaes", "pclmulqdq", "vpclmulqdq", "gfni", "sha_ni", "avx", "avx2", "avx512f")
@@ -28,7 +28,7 @@ def collect(scratch: Scratch) -> dict[str, Any]:
     if platforms.HERE == "windows":
         from cryptbench_guest.windows import facts
 
-        return facts.collect(scratch)
+        return {**facts.collect(scratch), "cpu_meter": counters.cpu_meter()}
     queue = devices.sysfs(scratch.disk) / "queue"
     cpu = _fields(Path("/proc/cpuinfo"), ":")
     # This makes the kernel pick its drivers for AES.
@@ -41,6 +41,7 @@ def collect(scratch: Scratch) -> dict[str, Any]:
         "cpu": cpu["model name"],
         "cpus": os.cpu_count(),
         "cpu_flags": [flag for flag in CPU_FLAGS if flag in cpu["flags"].split()],
+        "cpu_meter": counters.cpu_meter(),
         "crypto_drivers": {"aes": crypto.driver("aes")},
         "memory": _fields(Path("/proc/meminfo"), ":")["MemTotal"],
         "disk": {

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from cryptbench_guest.errors import TrialError
+from cryptbench_guest.probes import counters, cpu
 from cryptbench_guest.workload import Metric, elapsed
 
 FOLDER = Path("/var/lib/cryptbench/boot-report")
@@ -47,6 +48,13 @@ def metrics(report: dict[str, str]) -> list[Metric]:
         elapsed(marks["ProgramEnd"] - marks["ProgramStart"], "program_start"),
         elapsed(marks["ShutdownEnd"] - marks["ShutdownStart"], "shutdown"),
     ]
+
+
+def usage(report: dict[str, str]) -> counters.Usage:
+    """Of the clone's whole life, in which /proc/stat's steps of 10 ms do not matter."""
+    uptime = float(report["uptime"].split()[0])
+    spent = cpu.parse_stat(report["cpu-stat"], uptime)
+    return counters.parse(uptime, spent, report["disk-stat"]).without_stolen_time()
 
 
 def _marks(report: dict[str, str]) -> dict[str, float]:

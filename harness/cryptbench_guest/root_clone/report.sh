@@ -7,7 +7,8 @@ source /etc/cryptbench-clone
 cd /run/report || exit
 
 echo "ShutdownEnd=$ended" >>marks
-cat /proc/schedstat >schedstat
+cat /proc/uptime >uptime
+cat /proc/stat >cpu-stat
 cat "$(<partition)/../stat" >disk-stat
 mkdir /run/home && mount "UUID=$HOME_UUID" /run/home || exit
 cp --recursive /run/report "/run/home$REPORT"

@@ -78,7 +78,7 @@ class Bonnie(Workload):
             *([] if options["per_char"] else ["-f"]),
             *(["-b"] if options["sync"] else []),
         ]
-        with meter.window(), process_io.counted() as moved:
+        with meter.window(timed_by_tool=True), process_io.counted() as moved:
             output, messages = _run_with_times(command)
         figures = parse(output)
         withheld = any(figure.amount is None for figure in figures)

@@ -10,7 +10,6 @@ from cryptbench_guest import devices, media, mounts, reboot, shell
 from cryptbench_guest.errors import Unsupported
 from cryptbench_guest.meter import Meter
 from cryptbench_guest.options import MIB, Options, choice
-from cryptbench_guest.probes import counters
 from cryptbench_guest.root_clone import partition_table, report, tree
 from cryptbench_guest.scheme import Scheme
 from cryptbench_guest.workload import Result, Workload
@@ -84,12 +83,8 @@ class Boot(Workload):
         partition_table.erase(volume.scratch)
         files = report.read(report.FOLDER)
         report.check(files, self.memo["table"])
-        metrics = report.metrics(files)
-        # The clone's counters began at zero.
-        meter.total += counters.parse(
-            metrics[0].amount or 0, files["schedstat"], files["disk-stat"]
-        )
-        return Result(metrics, raw=files)
+        meter.total += report.usage(files)
+        return Result(report.metrics(files), raw=files)
 
     def _start_clone(self, volume: Scheme) -> NoReturn:
         assert volume.device

@@ -10,7 +10,7 @@ from cryptbench_guest.meter import Meter
 from cryptbench_guest.options import MIB, Options, count, duration, flag, size
 from cryptbench_guest.probes import process_io
 from cryptbench_guest.scheme import Scheme
-from cryptbench_guest.workload import Metric, Result, Workload, elapsed, throughput
+from cryptbench_guest.workload import Metric, Result, Workload, percentile, throughput
 
 _MB = 1_000_000  # dbench's megabyte
 _SUMMARY = re.compile(r"^Throughput ([\d.e+-]+) MB/sec .* max_latency=([\d.]+) ms", re.MULTILINE)
@@ -25,7 +25,7 @@ def parse(output: str) -> list[Metric]:
         raise TrialError("dbench ended before it had measured anything: raise duration")
     return [
         throughput(float(summary[1]) * _MB, 1),
-        elapsed(float(summary[2]) / 1000, "latency_max"),
+        percentile({float(summary[2]) / 1000: 1}, 1000, "latency_max"),
     ]
 
 
@@ -53,6 +53,6 @@ class Dbench(Workload):
         command += [f"--timelimit={math.ceil(options['duration'])}"]
         command += [f"--target-rate={options['rate'] / _MB}"] if options["rate"] else []
         command += ["--sync"] if options["sync"] else []
-        with meter.window(), process_io.counted() as moved:
+        with meter.window(timed_by_tool=True), process_io.counted() as moved:
             output = shell.run([*command, options["clients"]])
         return Result(parse(output), moved.read_bytes, moved.written_bytes, {"dbench.txt": output})

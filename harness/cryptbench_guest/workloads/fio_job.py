@@ -133,7 +133,9 @@ class FioJob(Workload):
             place = f"filename={volume.device}"
             text = re.sub(r"(?m)^\s*filename\s*=.*$", "", text)
         self.file = shell.WORK / "job.fio"
-        self.file.write_text(f"[global]\n{place}\n{text}\n", encoding="utf-8")
+        smallest = min(_bytes(job.get("bs", job.get("blocksize", ""))) for job in self.jobs)
+        fresh = (f"{key}={value}" for key, value in fio.incompressible(smallest).items())
+        self.file.write_text("\n".join(["[global]", place, *fresh, text, ""]), encoding="utf-8")
         is_direct = any(j.get("direct", "0") != "0" or j.get("buffered") == "0" for j in self.jobs)
         self.handling = direct_io.require(volume) if is_direct else None
         # Lay out the files that the jobs read, so that it is neither timed nor left in the cache.

@@ -25,7 +25,7 @@ SYNC = flag("sync", False, "Each write waits for the disk (O_SYNC).")
 SEQUENTIAL = (SIZE, size("block_size", MIB, "Bytes a request.", 512), *QUEUE_OPTIONS)
 RANDOM = (
     SIZE,
-    size("io_size", MIB, "How much of the data is visited."),
+    size("io_size", 4 * MIB, "How much of the data is visited."),
     size("block_size", 4 * KIB, "Bytes a request.", 512),
     *QUEUE_OPTIONS,
 )
@@ -52,20 +52,19 @@ class FioPattern(Workload):
         least = min(options["size"], options.get("io_size") or options["size"])
         if least < options["jobs"] * options["block_size"]:
             return "each job needs at least one block: raise the sizes, or lower block_size"
-        if cls._is_direct(options) and options["block_size"] % 512:
+        if {**options, **cls.implied(options)}["direct"] and options["block_size"] % 512:
             return "direct I/O needs a block_size that is a multiple of 512"
         return None
 
-    @staticmethod
-    def _is_direct(options: Options) -> bool:
-        return bool(options["direct"] or options["depth"] > 1 or options["duration"])
+    @classmethod
+    def implied(cls, options: Options) -> Options:
+        return {"direct": True} if options["depth"] > 1 or options["duration"] else {}
 
     def prepare(self, volume: Scheme) -> None:
         self.handling = None
-        if self._is_direct(self.options):
+        if self.options["direct"]:
             self.handling = direct_io.require(volume, self.options["block_size"])
-        # A buffered sequential write makes a new file. ext4 would serialise direct ones that did.
-        if self.pattern != "write" or self.handling or self.options["jobs"] > 1:
+        if self.options.get("overwrite", True):
             data.fill(volume.file_or_device("data"), self.options["size"])
 
     def run(self, volume: Scheme, meter: Meter) -> Result:
@@ -95,6 +94,7 @@ class FioPattern(Workload):
         if self.pattern.endswith("write"):
             # As an application would. Left to the volume's flush, the same data costs 3% more.
             job["end_fsync"] = 1
+            job.update(fio.incompressible(options["block_size"]))
         if options["duration"]:
             job.update(fio.lasting(options["duration"]))
         elif "io_size" in options:
@@ -106,14 +106,27 @@ class SequentialWrite(FioPattern):
     name = "seq-write"
     summary = "Write one file from start to end, and flush it."
     pattern = "write"
-    accepts = (*SEQUENTIAL, SYNC)
+    accepts = (
+        *SEQUENTIAL,
+        SYNC,
+        flag("overwrite", False, "The file exists already. `direct` and several `jobs` imply it."),
+    )
     variants = ({"sync": True}, {"depth": 4, "jobs": 2}, {"trace": True})
+
+    @classmethod
+    def implied(cls, options: Options) -> Options:
+        found = super().implied(options)
+        # ext4 would serialise direct or concurrent writes that extend a file.
+        if found or options["direct"] or options["jobs"] > 1:
+            found["overwrite"] = True
+        return found
 
 
 class SequentialRead(FioPattern):
     name = "seq-read"
     summary = "Read one file from start to end."
     pattern = "read"
+    only_reads = True
     accepts = SEQUENTIAL
     variants = ({"direct": True},)
 
@@ -122,8 +135,10 @@ class RandomRead(FioPattern):
     name = "rand-read"
     summary = "Read blocks of one file in random order, each at most once."
     pattern = "randread"
+    only_reads = True
     accepts = RANDOM
     variants = ({"depth": 32, "duration": 0.1},)
+    tiny: ClassVar[Options] = {"size": 2 * MIB, "io_size": MIB}
     grows = ("size", "io_size")
 
 
@@ -133,4 +148,5 @@ class RandomWrite(FioPattern):
     pattern = "randwrite"
     accepts = (*RANDOM, SYNC)
     variants = ({"block_size": 64 * KIB, "jobs": 4, "sync": True},)
+    tiny = RandomRead.tiny
     grows = ("size", "io_size")

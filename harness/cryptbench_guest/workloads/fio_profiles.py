@@ -64,6 +64,7 @@ class Suite(OneFile):
             "ioengine": fio.engine(pattern.depth),
             "iodepth": pattern.depth,
             "direct": 1,
+            **fio.incompressible(pattern.block_size),
         }
         if self.options["duration"]:
             job.update(fio.lasting(self.options["duration"]))
@@ -129,9 +130,12 @@ class FileServer(OneFile):
             return "each job needs at least one request: raise requests"
         return None
 
+    @classmethod
+    def implied(cls, options: Options) -> Options:
+        return {"direct": True} if options["depth"] > 1 else {}
+
     def prepare(self, volume: Scheme) -> None:
-        is_direct = self.options["direct"] or self.options["depth"] > 1
-        self.handling = direct_io.require(volume, 512) if is_direct else None
+        self.handling = direct_io.require(volume, 512) if self.options["direct"] else None
         data.fill(volume.file_or_device("data"), self.options["size"])
 
     def run(self, volume: Scheme, meter: Meter) -> Result:
@@ -149,6 +153,7 @@ class FileServer(OneFile):
             "direct": int(self.handling is not None),
             # A job that starts late must not empty the cache under the others.
             "invalidate": 0,
+            **fio.incompressible(512),
         }
         if options["duration"]:
             job.update(fio.lasting(options["duration"]))

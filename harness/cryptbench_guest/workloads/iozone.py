@@ -93,7 +93,7 @@ class Iozone(Workload):
         for name, switch in _LIMITS.items():
             command += [switch, f"{self.options[name] // KIB}k"]
         command += ["-I"] * self.options["direct"] + ["-o"] * self.options["sync"]
-        with meter.window():
+        with meter.window(timed_by_tool=True):
             output = shell.run([*command, "-f", volume.directory / "data"])
         grid = parse(output)
         parts = [_overall([p for p in grid if p["operation"] == name], name) for name in OPERATIONS]

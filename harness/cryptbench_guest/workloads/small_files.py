@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from itertools import cycle
 from typing import ClassVar
 
 from cryptbench_guest import data, trees
@@ -26,18 +27,20 @@ class SmallFiles(Workload):
         return trees.space(options["files"], options["file_size"], options["directories"])
 
     def run(self, volume: Scheme, meter: Meter) -> Result:
-        files, content = self.options["files"], data.sample(self.options["file_size"])
+        files, length = self.options["files"], self.options["file_size"]
+        # Neighbours differ, or a disk that compresses would favour `plain`.
+        contents = [data.sample(length, start) for start in range(0, MIB, length)[:files]]
         folders = [volume.directory / f"folder-{n}" for n in range(self.options["directories"])]
         paths = [folders[n % len(folders)] / f"file-{n}" for n in range(files)]
 
         with meter.window() as creating:
             for folder in folders:
                 folder.mkdir()
-            for path in paths:
+            for path, content in zip(paths, cycle(contents)):
                 path.write_bytes(content)
         volume.drop_caches()
         with meter.window(flush=False) as reading:
-            intact = all(path.read_bytes() == content for path in paths)
+            intact = all(path.read_bytes() == own for path, own in zip(paths, cycle(contents)))
         if not intact:
             raise TrialError("a file came back changed")
 
@@ -46,4 +49,4 @@ class SmallFiles(Workload):
             rate(files, creating.seconds, "creates"),
             rate(files, reading.seconds, "reads"),
         ]
-        return Result(metrics, read_bytes=files * len(content), written_bytes=files * len(content))
+        return Result(metrics, read_bytes=files * length, written_bytes=files * length)

@@ -5,6 +5,7 @@ real ones. A drive is a folder. The raw disk shows the files in it,
 scrambled if the volume encrypts. It also runs under Wine, so it is valid Python 3.8.
 """
 
+import hashlib
 import io
 import os
 import re
@@ -200,7 +201,8 @@ class StandIn:
     def _raw(self):
         plaintext = b"".join(self._files())
         encrypts = self.efs or self.vendor or self.bitlocker.method
-        return plaintext[::-1] if encrypts and self.scrambles else plaintext
+        scrambled = hashlib.shake_128(plaintext).digest(len(plaintext))
+        return scrambled if encrypts and self.scrambles else plaintext
 
     # The command runner
 

@@ -12,17 +12,17 @@ if Path("cryptbench_guest").is_dir():
 
     from cryptbench_guest import reboot
     from cryptbench_guest.meter import Meter
-    from cryptbench_guest.probes import counters
+    from cryptbench_guest.probes import quiet
     from cryptbench_guest.windows.schemes.truecrypt import TrueCrypt
 
     windows = StandIn(Path("C:/"))
     windows.install(setattr)
-    counters.QUIET_PATIENCE = 0.01  # Wine reports the host's processors, which may be busy
+    quiet.wait = lambda disk: None  # Wine reports the host's processors, which may be busy
     real_window = Meter.window
 
     @contextlib.contextmanager
-    def window_with_traffic(meter, flush=True):
-        with real_window(meter, flush) as window:
+    def window_with_traffic(meter, *flush, **how):
+        with real_window(meter, *flush, **how) as window:
             yield window
             windows.moved += 1 << 30
 

@@ -1,0 +1,46 @@
+"""Waits until CPU and disk are idle."""
+
+from __future__ import annotations
+
+import time
+from pathlib import Path
+
+from cryptbench_guest import platforms
+from cryptbench_guest.probes import counters, cpu
+
+PATIENCE = 15.0
+FIRST_LOOK = 0.03 if platforms.HERE == "linux" else 0.25  # Windows counts CPU time in ticks
+LONGEST_LOOK = 1.0
+IDLE_SHARE, SLOWEST_IDLE_SHARE = 0.1, 0.75  # of one CPU
+POLLS = 100  # a second, by a tool that waits for its window, as fio does
+
+
+def wait(disk: Path) -> str | None:
+    """None once the guest is idle, or what still kept it busy when patience ran out."""
+    # On a very slow guest, waiting is itself work. Reading the counters shows how slow it is.
+    cost = counters.reading_cost(disk)
+    allowed = min(max(IDLE_SHARE, POLLS * cost), SLOWEST_IDLE_SHARE)
+    look = min(max(FIRST_LOOK, 10 * cost), LONGEST_LOOK)
+    deadline = time.monotonic() + PATIENCE
+    while True:
+        before = counters.snapshot(disk)
+        time.sleep(look)
+        used = counters.since(before, disk)
+        disk_is_busy = used.read_bytes or used.written_bytes or counters.in_flight(disk)
+        share = used.cpu_seconds / used.seconds
+        if not disk_is_busy and share < allowed:
+            return None
+        if time.monotonic() > deadline:
+            activity = "the disk" if disk_is_busy else f"{share:.0%} of a CPU"
+            return f"{activity} was in use{_users()}"
+        look = min(look * 1.2, LONGEST_LOOK)
+
+
+def _users() -> str:
+    if platforms.HERE != "linux":
+        return ""
+    before = cpu.by_task()
+    time.sleep(LONGEST_LOOK)
+    spent = {task: seconds - before.get(task, 0) for task, seconds in cpu.by_task().items()}
+    busiest = sorted(spent, key=lambda task: -spent[task])[:3]
+    return f", and the busiest tasks were {', '.join(name for _, name in busiest)}"
