@@ -37,7 +37,7 @@ def report(path: Path) -> tuple[float, float, float]:
 
     folder = ResultsFolder(path)
     manifest, trials = folder.manifest(), folder.trials()
-    rows = summarise(trials, manifest.design)
+    rows = summarise(trials, manifest)
     write_summary(rows, folder.summary_file)
     write_report(folder, manifest, trials, rows)
     peak_kib = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss

@@ -24,7 +24,7 @@ STRAY_FILES = (
 
 
 @pytest.mark.tools
-def test_stray_files_and_the_builders_path_stay_out(tmp_path):
+def test_stray_files_solutions_and_the_builders_path_stay_out(tmp_path):
     checkout = tmp_path / "left-lying-home"
     for folder in ("docs", "experiments", "harness", "images", "packer", "terraform", "vagrant"):
         shutil.copytree(paths.DATA / folder, checkout / folder, symlinks=True)
@@ -37,4 +37,6 @@ def test_stray_files_and_the_builders_path_stay_out(tmp_path):
     commands.run([sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path, checkout])
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         assert "cryptbench/data/terraform/main.tf" in wheel.namelist()
-        assert [name for name in wheel.namelist() if b"left-lying" in wheel.read(name)] == []
+        assert "cryptbench/data/docs/course/keys.md" in wheel.namelist()
+        for text in (b"left-lying", b"## Solution"):
+            assert [name for name in wheel.namelist() if text in wheel.read(name)] == []

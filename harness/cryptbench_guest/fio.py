@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Callable, Mapping, Sequence
 
-from cryptbench_guest import platforms, shell
+from cryptbench_guest import dilation, platforms, shell
 from cryptbench_guest.errors import TrialError
 from cryptbench_guest.meter import Meter
 from cryptbench_guest.options import KIB, Value
@@ -137,7 +137,7 @@ def incompressible(block_size: int) -> Job:
 
 
 def lasting(seconds: float) -> Job:
-    return {"time_based": 1, "runtime": f"{round(seconds * 1000)}ms"}
+    return {"time_based": 1, "runtime": f"{round(dilation.stretched(seconds) * 1000)}ms"}
 
 
 def run(jobs: Sequence[Job], meter: Meter) -> FioRun:

@@ -9,6 +9,7 @@ from cryptbench_guest import (
     cgroup,
     cleanup,
     devices,
+    dilation,
     media,
     platforms,
     scratch,
@@ -28,6 +29,7 @@ class Machine:
     sysctls: dict[str, str] = field(default_factory=dict)
     discard: bool = False
     precondition: bool = False
+    dilation: float = 1
 
     def prepare(self) -> Scratch:
         """Safe to repeat: each pytest session starts with it."""
@@ -36,10 +38,12 @@ class Machine:
 
             return machine.prepare(self.region)
         scratch.lab_serial()
+        dilation.factor = self.dilation
         first_time = not shell.WORK.exists()
         cgroup.enter()
         if first_time:
             _stop_udev()
+            dilation.stretch_writeback()
             self._set_sysctls()
         disk = self._disk()
         found = Scratch(disk, self.region or devices.size(disk) - 2 * LEAD)

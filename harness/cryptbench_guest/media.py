@@ -16,7 +16,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Iterator
 
-from cryptbench_guest import cgroup, devices, shell
+from cryptbench_guest import cgroup, devices, dilation, shell
 from cryptbench_guest.options import KIB, MIB
 from cryptbench_guest.probes.counters import Usage
 
@@ -42,6 +42,10 @@ class Profile:
     def operations(self) -> float | None:
         """The most requests a second."""
         return self.depth / self.latency if self.latency else None
+
+    def slowed(self, factor: float) -> Profile:
+        read, write = (rate and round(rate / factor) for rate in (self.read_rate, self.write_rate))
+        return replace(self, read_rate=read, write_rate=write, latency=self.latency * factor)
 
 
 PROFILES = {
@@ -99,7 +103,7 @@ attached: Medium | None = None
 
 def attach(name: str, size: int, sector_size: int) -> Path:
     global attached
-    profile = PROFILES[name]
+    profile = PROFILES[name].slowed(dilation.factor)
     if not DEVICE.exists():
         shell.run(["modprobe", "null_blk", "nr_devices=0"])
         _OWN_WORK.write_text(json.dumps(asdict(_measure_own_work(sector_size))))
@@ -116,6 +120,7 @@ def _create(profile: Profile, size: int, sector_size: int) -> None:
     (queue / "rotational").write_text(str(int(profile.rotational)))
     # Without a scheduler a shallow queue never merges requests, as real disks rely on.
     (queue / "scheduler").write_text("mq-deadline" if profile.latency else "none")
+    dilation.stretch_deadlines(queue)
     (queue / "nr_requests").write_text("128")
     (queue / "read_ahead_kb").write_text(str(2 * MIB // KIB))
     # Every block is written once, so that trials neither pay for nor lose that memory.

@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Iterable, Iterator, NamedTuple, Sequence
 
-from cryptbench_guest import shell, trial
+from cryptbench_guest import dilation, shell, trial
 from cryptbench_guest.component import require
 from cryptbench_guest.errors import Invalid, TrialError, Unsupported
 from cryptbench_guest.meter import Meter
@@ -47,7 +47,9 @@ def measure(volume: Scheme, workload: Workload) -> dict[str, Any]:
         if not meter.total.read_bytes + meter.total.written_bytes:
             raise Unsupported(f"{workload.name} did not use the scratch disk while it was timed")
         requests = heapq.merge(*map(parse, Path(name).glob("*.blktrace.*")))
-        record["trace"] = summarise(within(requests, meter.spans), meter.total.seconds)
+        timed = within(requests, meter.spans)
+        modelled = (each._replace(seconds=dilation.modelled(each.seconds, "s")) for each in timed)
+        record["trace"] = summarise(modelled, record["timing"]["seconds"])
     traced = sum(read + written for _, read, written, _ in record["trace"]["intervals"])
     share = traced / (meter.total.read_bytes + meter.total.written_bytes)
     if share < COMPLETE_SHARE:

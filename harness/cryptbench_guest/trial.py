@@ -7,7 +7,7 @@ from collections import Counter
 from dataclasses import fields, replace
 from typing import Any, NamedTuple
 
-from cryptbench_guest import events
+from cryptbench_guest import dilation, events
 from cryptbench_guest.errors import Invalid, TooFast
 from cryptbench_guest.meter import Meter
 from cryptbench_guest.options import GIB
@@ -118,6 +118,7 @@ def summarise(workload: Workload, results: list[Result], usage: Usage) -> dict[s
         metrics.insert(1, Metric("cpu_per_gib", "s/GiB", cpu_seconds, (read + written) / GIB))
     elif usage.seconds:
         metrics.insert(1, Metric("cpu_time", "s", cpu_seconds, len(results)))
+    metrics = [replace(m, amount=m.amount and dilation.modelled(m.amount, m.unit)) for m in metrics]
     traffic = {
         "cache": workload.cache,
         "read_bytes": read,
@@ -132,9 +133,8 @@ def summarise(workload: Workload, results: list[Result], usage: Usage) -> dict[s
         "metrics": [{f.name: getattr(m, f.name) for f in fields(Metric)} for m in metrics],
         "traffic": None if workload.in_memory else traffic,
         "timing": {
-            "seconds": usage.seconds,
-            "cpu_seconds": usage.cpu_seconds,
-            "medium_cpu_seconds": usage.medium_cpu_seconds,
+            name: dilation.modelled(getattr(usage, name), "s")
+            for name in ("seconds", "cpu_seconds", "medium_cpu_seconds")
         },
         "options": {name: value for name, value in workload.options.items() if value is not None},
         "passes": len(results),
@@ -142,7 +142,10 @@ def summarise(workload: Workload, results: list[Result], usage: Usage) -> dict[s
         "depth": round(depth, 2) if last.direct_io else None,
         "in_memory": workload.in_memory,
         "notes": list(last.notes),
-        "grid": last.grid,
+        "grid": [
+            {**point, "bytes_per_second": dilation.modelled(point["bytes_per_second"], "B/s")}
+            for point in last.grid
+        ],
         "raw": last.raw,
     }
 

@@ -17,7 +17,7 @@ def load(tmp_path):
 
 
 def rows_of(folder):
-    return summarise(folder.trials(), folder.manifest().design)
+    return summarise(folder.trials(), folder.manifest())
 
 
 @pytest.mark.parametrize(

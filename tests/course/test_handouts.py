@@ -1,5 +1,4 @@
 import re
-import tomllib
 from pathlib import Path
 
 import pytest
@@ -36,12 +35,7 @@ def test_every_link_of_the_offline_page_stays_in_it(command):
     assert len(targets) == len(LESSONS) + 1
 
 
-def test_the_wheel_takes_no_solution_and_the_checkout_no_model_answer():
-    project = tomllib.loads((paths.DATA / "pyproject.toml").read_text())
-    packed = project["tool"]["hatch"]["build"]["targets"]["wheel"]["force-include"]
-    pages = [page for folder in packed for page in (paths.DATA / folder).rglob("*.md")]
-    assert {lesson.handout for lesson in LESSONS} < set(pages)
-    assert [page for page in pages if "## Solution" in page.read_text()] == []
+def test_the_checkout_holds_no_model_answer():
     for lesson in LESSONS:
         notes = (paths.DATA / "docs/teaching" / lesson.handout.name).read_text()
         assert re.findall(r"^## (.*)", notes, re.MULTILINE) == ["Solution"]

@@ -65,6 +65,8 @@ def test_a_scheme_option_can_be_the_baseline(planned):
         ("machine: {vcpus: 2, cpu_speed: 1/2}", "drop cpu_speed"),
         ("machine: {cpu_speed: 1/2, clock: emulated}", "Only the counted clock"),
         ("machine: {cpu_speed: 0.3}", "can only halve"),
+        ("machine: {cpu_speed: 8}", "Set disk.media"),
+        ("machine: {cpu_speed: 50}", "write 50%"),
         ("machine: {kernel_args: \"a='b'\"}", "cannot hold quotes"),
         ("machine: {disk: {bus: sata, sector_size: 4096}}", "512-byte sectors only"),
         ("machine: {disk: {media: ssd, bus: nvme}}", "would have no effect"),
@@ -96,6 +98,7 @@ def test_an_impossible_cell_is_skipped_with_its_reason(planned):
         ("{vcpus: [1, 2]}", True, "kvm"),
         ("{vcpus: [1, 2]}", False, "emulated"),
         ("{cpu_speed: [1, 0.5]}", True, "counted"),
+        ("{cpu_speed: 13.5, disk: {media: ssd}}", True, "counted"),
     ],
 )
 def test_auto_picks_a_clock_that_models_every_machine(planned, machine, kvm_works, clock):

@@ -38,11 +38,12 @@ def test_sizes_grow_and_the_tpm_unlocks(host):
 
 
 def test_a_killed_run_is_resumed(host):
-    host.run(f"""
-.venv/bin/cryptbench run {host.experiment("killed", f"{MATRIX}rounds: 3")} -o killed & run=$!
+    experiment = host.experiment("killed", f"{MATRIX}rounds: 3")
+    host.run(f"""(
+.venv/bin/cryptbench run {experiment} -o killed & run=$!
 until grep -sq '"round2' killed/trials.jsonl; do kill -0 $run || exit; sleep 0.2; done
 kill -9 $run
-""".strip().join("()"))  # fmt: skip
+)""")
     before = host.results("killed").trials
     host.cryptbench("resume killed")
     run = host.results("killed")
@@ -54,13 +55,13 @@ kill -9 $run
 def test_aes_instructions_can_be_masked(host):
     machine = "machine: {aes_ni: [true, false]}\nbaseline: {aes_ni: true}"
     run = measure(host, "aes-ni", f"{MATRIX}{machine}\nrounds: 1")
-    drivers = {
-        trial.factors["machine.aes_ni"]: "aes" in trial.settings["driver"].replace("aes-", "", 1)
+    accelerated = {
+        trial.factors["machine.aes_ni"]: "generic" not in trial.settings["driver"]
         for trial in run.select(kind="measure", scheme="luks")
     }
     guests = [machine.guest for machine in run.folder.manifest().machines.values()]
     assert ["aes" in guest["cpu_flags"] for guest in guests] == [True, False]
-    assert drivers == {True: True, False: False}
+    assert accelerated == {True: True, False: False}
 
 
 def test_vcpus_are_pinned_and_their_machines_start_afresh(host):
@@ -69,10 +70,11 @@ def test_vcpus_are_pinned_and_their_machines_start_afresh(host):
     assert {(trial.round, trial.start) for trial in run.select(kind="measure")} == {(1, 1), (2, 2)}
     [_, two] = run.folder.manifest().machines.values()
     folder = re.search(r"Disks and logs: (.*)", host.cryptbench("status"))[1]
-    threads = host.run(f"""
+    threads = host.run(f"""(
 for status in /proc/$(pgrep -f '^[^ ]*qemu.*{folder}.* -smp 2,')/task/*/status; do
   if grep -q '^Name:.CPU' $status; then grep ^Cpus_allowed_list $status | cut -f2; fi
-done""".strip())  # fmt: skip
+done
+)""")
     assert sorted(threads.split()) == sorted(two.settings["pinned_cpus"].split())
     assert (two.guest["cpus"], len(set(threads.split()))) == (2, 2)
 

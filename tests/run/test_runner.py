@@ -3,11 +3,13 @@
 import random
 import time
 from collections import Counter
+from contextlib import nullcontext
 from types import SimpleNamespace
 
 import pytest
 
 from cryptbench.errors import CryptbenchError
+from cryptbench.lab import turns
 from cryptbench.results.records import Outcome
 from cryptbench.run import runner, schedule, session
 from cryptbench_guest.options import MIB
@@ -59,6 +61,7 @@ def run(planned, tmp_path, monkeypatch):
                     return
 
         monkeypatch.setattr(session, "run", guest)
+        monkeypatch.setattr(turns, "take", lambda *arguments, alone: nullcontext())
         runner.Runner([lab, *others], folder).run()
         trials = folder.trials()
         rounds = max(trial.round for trial in trials)
@@ -80,7 +83,15 @@ def test_calm_rounds_stop_at_the_least(run):
 
 def test_noisy_rounds_go_on_to_the_most(run):
     done = run("", lambda task: steady(task, 0.3))
-    assert (done.rounds, done.notes) == (12, ["Stopped after 12 rounds: the most allowed."])
+    why = "the most allowed, with 1 of 1 ratios less precise than asked for"
+    assert (done.rounds, done.notes) == (12, [f"Stopped after 12 rounds: {why}."])
+
+
+def test_a_run_without_one_ratio_is_not_called_precise(run):
+    done = run(
+        "", lambda task: Outcome(status="failed") if task.kind == "measure" else steady(task)
+    )
+    assert "Stopped after 6 rounds: there is no ratio that more rounds would sharpen." in done.notes
 
 
 def test_the_budget_ends_noisy_rounds(run):

@@ -7,17 +7,15 @@ from cryptbench.analysis.comparability import why_not_comparable
 from cryptbench.analysis.estimates import critical_t, variance
 from cryptbench.analysis.pairing import compare, first_stage, paired_replicates
 from cryptbench.analysis.series import Series, collect, pooled
-from cryptbench.results.manifest import Design, Manifest
+from cryptbench.results.manifest import Manifest
 from cryptbench.results.records import Trial
 
 
-def rounds_needed(trials: Sequence[Trial], manifest: Manifest | Design) -> int:
+def rounds_needed(trials: Sequence[Trial], manifest: Manifest) -> int:
     """The total of rounds at which every leading ratio has the precision asked for.
 
     Only the first `min_rounds` rounds count, so a resumed run gets the same answer.
     """
-    if isinstance(manifest, Design):
-        manifest = Manifest(cryptbench="", name="", created="", clock="kvm", design=manifest)
     design = manifest.design
     least = design.min_rounds or 1
     most = max(design.max_rounds or least, least)

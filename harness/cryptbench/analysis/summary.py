@@ -64,10 +64,8 @@ class _Comparison(NamedTuple):
     withheld: bool = False
 
 
-def summarise(trials: Sequence[Trial], manifest: Manifest | Design) -> list[Row]:
+def summarise(trials: Sequence[Trial], manifest: Manifest) -> list[Row]:
     """Rows by clock, host, machine, workload, scheme and metric; baselines and headlines first."""
-    if isinstance(manifest, Design):
-        manifest = Manifest(cryptbench="", name="", created="", clock="kvm", design=manifest)
     rows = _rows(trials, manifest)
     if (together := pooled(trials)) is not trials:
         rows += [

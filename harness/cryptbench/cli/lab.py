@@ -53,8 +53,6 @@ def box(
 
 def status() -> None:
     """Show the lab's machines."""
-    from cryptbench import paths
-
     machines = _machines()
     if not machines:
         out.print("The lab is down. `cryptbench up` starts it.")
@@ -66,9 +64,9 @@ def status() -> None:
             for number, each in enumerate(machines, start=1)
         ],
     )
-    out.print(f"Disks and logs: {paths.state()}", soft_wrap=True)
-    for site in dict.fromkeys(each.site for each in machines if each.site.host):
-        out.print(f"On {site.title}: {site.home}", soft_wrap=True)
+    for site, home in {each.site: each.folder.parents[1] for each in machines}.items():
+        where = f" on {site.title}" if site.host else ""
+        out.print(f"Disks and logs{where}: {home}", soft_wrap=True)
 
 
 def reset(machine: MachineName = "") -> None:

@@ -1,5 +1,6 @@
 """A rough guess at a run's wall time, from runs on two emulated cores. KVM's is untested."""
 
+from cryptbench.experiment import machines
 from cryptbench.experiment.plan import Plan
 from cryptbench_guest.options import MIB
 
@@ -17,7 +18,7 @@ def seconds(plan: Plan, clock: str, rounds: int) -> int:
         one_round += (
             set_up
             + max(work, 3 * plan.min_duration(clock, cell.workload))
-            + (options.get("duration") or 0)
+            + (options.get("duration") or 0) * machines.dilation(cell.machine)
         )
     proofs = 2 * set_up * len(plan.machines) * len(plan.schemes)
     restarts = 0

@@ -18,7 +18,14 @@ MACHINE = (
     flag("pin", True, "Under a real-time clock, pin vCPUs where the host has enough CPUs."),
     size("memory", GIB, "The guest's RAM.", minimum=256 * MIB),
     flag("aes_ni", True, "False masks AES, VAES and both carry-less multiply flags."),
-    Option("cpu_speed", "fraction", 1.0, "1, 1/2, 1/4 and so on. Needs `counted`.", (), 1 / 64, 1),
+    Option(
+        "cpu_speed",
+        "fraction",
+        1.0,
+        "1/2, 1/4 and so on; or, with `disk.media`, any factor above 1. Needs `counted`.",
+        minimum=1 / 64,
+        maximum=32,
+    ),
     text("kernel_args", "", "Added to the kernel command line."),
     count("clone", 1, "`[1, 2]` makes identical machines, for an A/A experiment."),
 )
@@ -35,7 +42,7 @@ DISK = (
     text("device", "", "A host disk's stable path. **Its data is destroyed.**"),
     text("pci", "", "A host NVMe drive's PCI address. **Its data is destroyed.**"),
     text("serial", "", "The serial of `device` or `pci`, repeated as a safeguard."),
-    text("erase", "", "The code that a refusal shows for a host disk that is not blank."),
+    text("erase", "", "From the refusal of a host disk that the lab did not use last."),
     flag("discard", False, "Discard the region before the first trial."),
     flag("precondition", False, "Overwrite the region until its speed is steady."),
 )

@@ -30,6 +30,11 @@ def is_limited(machine: Variant) -> bool:
     return is_modelled(machine) and bool(media.PROFILES[machine.options["disk.media"]].read_rate)
 
 
+def dilation(machine: Variant) -> float:
+    """How much slower than the model's the guest's time runs."""
+    return max(float(machine.options["cpu_speed"]), 1)
+
+
 def is_passthrough(machine: Variant) -> bool:
     return bool(machine.options["disk.device"] or machine.options["disk.pci"])
 
@@ -65,7 +70,7 @@ def beyond(clock: str, machine: Variant) -> str | None:
     """Why this clock cannot model the machine."""
     if clock == "counted" and machine.options["vcpus"] > 1:
         return "the counted clock models only one vCPU"
-    if clock != "counted" and machine.options["cpu_speed"] < 1:
+    if clock != "counted" and machine.options["cpu_speed"] != 1:
         return "only the counted clock can model cpu_speed"
     return None
 
@@ -75,15 +80,15 @@ def choose_clock(
 ) -> ClockChoice:
     machines = [machine for machine in machines if not machine.optional] or machines
     several_cpus = any(machine.options["vcpus"] > 1 for machine in machines)
-    slowed = any(machine.options["cpu_speed"] < 1 for machine in machines)
+    sets_speed = any(machine.options["cpu_speed"] != 1 for machine in machines)
     place = machines[0].place
-    if several_cpus and (asked == "counted" or slowed):
-        fix = "drop cpu_speed, which needs that clock" if slowed else "use `clock: auto`"
+    if several_cpus and (asked == "counted" or sets_speed):
+        fix = "drop cpu_speed, which needs that clock" if sets_speed else "use `clock: auto`"
         raise InputError(
             f"{place}: All vCPUs share one counted clock, so it cannot model more than one. "
             f"Use `vcpus: 1`, or {fix}."
         )
-    if slowed and asked in ("kvm", "emulated"):
+    if sets_speed and asked in ("kvm", "emulated"):
         raise InputError(f"{place}: Only the counted clock can model cpu_speed. Use `clock: auto`.")
     if asked == "kvm" and not kvm_works:
         raise CryptbenchError(f"The clock cannot be kvm, because {why_not}. Or use `clock: auto`.")
@@ -91,7 +96,7 @@ def choose_clock(
     for clock in clocks:
         if asked == clock:
             return ClockChoice(clock, "the experiment asks for it")
-    if slowed:
+    if sets_speed:
         return ClockChoice("counted", "no other clock can model cpu_speed")
     if kvm_works:
         return ClockChoice("kvm", "a guest boots under KVM")
@@ -112,8 +117,13 @@ def _image_problem(machine: Variant) -> str | None:
 def _problem(machine: Variant) -> str | None:
     options = machine.options
     disk = {key.removeprefix("disk."): options[key] for key in options if key.startswith("disk.")}
-    if not math.log2(options["cpu_speed"]).is_integer():
+    if options["cpu_speed"] < 1 and not math.log2(options["cpu_speed"]).is_integer():
         return "The counted clock can only halve the CPU's speed: use 1, 1/2, 1/4 and so on."
+    if dilation(machine) > 1 and not is_modelled(machine):
+        return (
+            "A cpu_speed above 1 works by slowing a modelled medium, and the host's disk cannot "
+            "be slowed. Set disk.media."
+        )
     if re.search(r"['\"\\\n]", options["kernel_args"]):
         return "kernel_args cannot hold quotes, backslashes or line breaks."
     if disk["sector_size"] != 512 and disk["bus"] in ("sata", "usb"):

@@ -1,7 +1,9 @@
 """Values as people write them (4k, 1,5 GiB, 3%, 2min), and as the lab shows them."""
 
 import re
+from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
 
 from cryptbench.errors import suggest
 from cryptbench_guest.options import Option, Value
@@ -35,9 +37,10 @@ def parse(option: Option, text: str) -> Value:
         if word not in _FLAGS:
             raise ValueError(f"'{text}' is neither true nor false.")
         return _FLAGS[word]
-    number = {"size": _size, "duration": _duration, "fraction": _fraction, "count": _count}[
-        option.kind
-    ](word)
+    fraction = partial(_fraction, most=max(option.maximum or 1, 1))
+    readers: dict[str, Callable[[str], float]]
+    readers = {"size": _size, "duration": _duration, "fraction": fraction, "count": _count}
+    number = readers[option.kind](word)
     if option.minimum is not None and number < option.minimum:
         raise ValueError(f"'{text}' is below the least, {show(option, option.minimum)}.")
     if option.maximum is not None and number > option.maximum:
@@ -117,14 +120,14 @@ def _duration(word: str) -> float:
     return float(number * _SECONDS[unit])
 
 
-def _fraction(word: str) -> float:
+def _fraction(word: str, most: float) -> float:
     if re.fullmatch(r"\d{1,6}/[1-9]\d{0,5}", word):
         return float(Fraction(word))
     number, unit = _quantity(word, "5% or 0.05")
     if unit not in ("", "%"):
         raise ValueError(f"'{word}' is not a value like 5% or 0.05.")
-    if not unit and number > 1:
-        raise ValueError(f"'{word}' is more than the whole. For a percentage, write {word}%.")
+    if not unit and number > most:
+        raise ValueError(f"'{word}' is more than {most:g}. For a percentage, write {word}%.")
     return float(number / 100 if unit else number)
 
 

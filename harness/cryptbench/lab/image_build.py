@@ -12,7 +12,7 @@ from cryptbench import downloads, images, paths
 from cryptbench.console import say, warn
 from cryptbench.errors import CryptbenchError
 from cryptbench.images import ImageRecipe
-from cryptbench.lab import image_copy, kvm, linux_image, windows_image
+from cryptbench.lab import image_copy, kvm, linux_image, turns, windows_image
 from cryptbench.lab.image import PRODUCT_KEY, Image
 from cryptbench.lab.site import HERE, Site
 
@@ -74,7 +74,8 @@ def _build_once(recipe: ImageRecipe) -> Image:
         lock.acquire()
     try:
         if not cached(recipe):
-            _build(recipe, folder)
+            with turns.take(HERE, f"building {recipe.name}"):
+                _build(recipe, folder)
     finally:
         lock.release()
     return Image(folder)

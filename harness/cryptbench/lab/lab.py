@@ -22,6 +22,7 @@ from cryptbench.lab import (
     ssh,
     system_daemon,
     terraform,
+    turns,
 )
 from cryptbench.lab.image import Image
 from cryptbench.lab.machine import Machine
@@ -106,7 +107,8 @@ class Lab:
             key = (host_disk or label, config.region, config.discard, config.precondition)
             if key not in self._conditioned:
                 say(f"Conditioning the disk of {label}")
-                self._conditioned[key] = ask("conditioning", "conditioning its disk")
+                with turns.take(self.site, "conditioning a disk"):
+                    self._conditioned[key] = ask("conditioning", "conditioning its disk")
             facts["disk"]["conditioning"] = self._conditioned[key]
         return facts
 

@@ -1,6 +1,7 @@
 """Makes a plan's labs: one on this host, or one on each of its `hosts:`."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 
 from cryptbench import clocks
 from cryptbench.console import say, warn
@@ -20,6 +21,7 @@ from cryptbench.lab import (
     system_packages,
     teardown,
     tools,
+    turns,
 )
 from cryptbench.lab.image import Image
 from cryptbench.lab.lab import Lab
@@ -58,6 +60,8 @@ def prepare(plan: Plan, *, all_hosts: bool = True) -> list[Lab]:
     built = image_build.ensure_all(plan.recipes)
     choice = _choose_clock(plan, sites, built)
     say(f"Clock: {choice.clock}, because {choice.reason}. {clocks.MEANING[choice.clock]}")
+    if choice.clock != "kvm":
+        _require_like_emulators(sites)
     plan = plan.without(lambda machine: machines.beyond(choice.clock, machine))
     for each in sites if choice.clock != "counted" else ():
         capacity.require_cores(plan.machines, each)
@@ -73,10 +77,12 @@ def prepare(plan: Plan, *, all_hosts: bool = True) -> list[Lab]:
 
 def up(labs: Sequence[Lab]) -> None:
     """The hosts boot their machines at the same time."""
-    for lab in labs:
-        lab.start()
-    for lab in labs:
-        lab.wait()
+    with ExitStack() as stack:
+        for lab in labs:
+            stack.enter_context(turns.take(lab.site, "starting machines"))
+            lab.start()
+        for lab in labs:
+            lab.wait()
 
 
 def _without_missing_buses(plan: Plan, site: Site) -> Plan:
@@ -85,6 +91,15 @@ def _without_missing_buses(plan: Plan, site: Site) -> Plan:
         return plan
     reason = f"the QEMU of {site.title} emulates no NVMe disk"
     return plan.without(lambda machine: reason if machine in wanting else None, required_too=True)
+
+
+def _require_like_emulators(sites: Sequence[Site]) -> None:
+    old = [each.title for each in sites if not clocks.emulates_avx(host.qemu_version(each))]
+    if 0 < len(old) < len(sites):
+        raise CryptbenchError(
+            f"QEMU on {' and '.join(old)} emulates no AVX and the others' does, so they are "
+            "different CPUs. Upgrade it to 7.2 or later, or drop it from `hosts:`."
+        )
 
 
 def _choose_clock(plan: Plan, sites: Sequence[Site], built: Mapping[str, Image]) -> ClockChoice:

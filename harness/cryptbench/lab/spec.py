@@ -53,7 +53,7 @@ def describe(planned: Variant, image: Image, clock: LabClock, pinned: list[int])
             *(() if clock == "kvm" else SLOW_TO_EMULATE),
             *(VIRTUALISATION if windows else ()),
         ],
-        "icount_shift": round(-math.log2(options["cpu_speed"])),
+        "icount_shift": max(0, round(-math.log2(options["cpu_speed"]))),
         "kernel_args": options["kernel_args"],
         "disk": disk,
     }
@@ -71,6 +71,7 @@ def describe(planned: Variant, image: Image, clock: LabClock, pinned: list[int])
         },
         discard=options["disk.discard"],
         precondition=options["disk.precondition"],
+        dilation=machines.dilation(planned),
     )
     identity = json.dumps([paths.lab_id(), image.digest, terraform, options], sort_keys=True)
     fingerprint = hashlib.sha256(identity.encode()).hexdigest()

@@ -62,22 +62,20 @@ class Runner:
         return sorted(slots, key=lambda slot: self.plan.machines.index(slot.machine))
 
     def _second_stage(self, done: int, began: float) -> None:
-        from cryptbench.analysis.stopping import rounds_needed
+        from cryptbench.analysis.stopping import rounds_needed, why_stopped
 
         budget, step = self.plan.experiment.rounds.budget, self._step
-        total = rounds_needed(self.journal.trials, self.design)
-        why = (
-            "the most allowed" if total + step > (self.design.max_rounds or 0) else "precise enough"
-        )
+        total = rounds_needed(self.journal.trials, self.journal.manifest)
         self._expect(total)
         while done < total:
             # With a budget, each host takes one batch, and then the time is looked at again.
             until = min(total, done + step * len(self.workers)) if budget else total
             if budget and (time.monotonic() - began) * until / done > budget:
-                why = "the time budget"
                 break
             self._share(list(self._batches(done, until)))
             done = until
+        why = why_stopped(self.journal.trials, self.journal.manifest)
+        why = "the time budget" if done < total else why
         self.journal.note(f"Stopped after {done} rounds: {why}.", replaces="Stopped after ")
 
     def _batches(self, done: int, total: int) -> Iterator[Batch]:

@@ -8,7 +8,7 @@ from cryptbench.errors import CryptbenchError
 from cryptbench.experiment import platforms
 from cryptbench.experiment.plan import factors
 from cryptbench.experiment.variants import Variant
-from cryptbench.lab import harness_copy, host
+from cryptbench.lab import harness_copy, host, turns
 from cryptbench.lab.lab import Lab
 from cryptbench.results.records import Cell, Outcome, Trial
 from cryptbench.run import conditions, schedule, session, sizes
@@ -52,7 +52,8 @@ class Worker:
         for machine, group in itertools.groupby(self.pending(slots), lambda slot: slot.machine):
             turn = list(group)
             while remaining := self.pending(turn):
-                self._run_session(machine, {slot.id: slot for slot in remaining})
+                with turns.take(self.lab.site, "measuring", alone=self.lab.clock != "counted"):
+                    self._run_session(machine, {slot.id: slot for slot in remaining})
 
     def _run_session(self, machine: Variant, slots: dict[str, Slot]) -> None:
         job = Job(

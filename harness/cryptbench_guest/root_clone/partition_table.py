@@ -8,7 +8,7 @@ import struct
 
 from cryptbench_guest import devices
 from cryptbench_guest.errors import Unsupported
-from cryptbench_guest.scratch import LEAD, Scratch
+from cryptbench_guest.scratch import LEAD, MARK, Scratch
 
 _LINUX = 0x83
 
@@ -26,7 +26,7 @@ def write(scratch: Scratch) -> str:
 
 
 def erase(scratch: Scratch) -> None:
-    _write_first_sector(scratch, bytes(512))
+    _write_first_sector(scratch, MARK[:512])
 
 
 def _write_first_sector(scratch: Scratch, content: bytes) -> None:

@@ -4,7 +4,7 @@ import math
 import re
 from typing import ClassVar
 
-from cryptbench_guest import shell
+from cryptbench_guest import dilation, shell
 from cryptbench_guest.errors import TrialError
 from cryptbench_guest.meter import Meter
 from cryptbench_guest.options import MIB, Options, count, duration, flag, size
@@ -50,8 +50,9 @@ class Dbench(Workload):
     def run(self, volume: Scheme, meter: Meter) -> Result:
         options = self.options
         command = ["dbench", f"--directory={volume.directory}"]
-        command += [f"--timelimit={math.ceil(options['duration'])}"]
-        command += [f"--target-rate={options['rate'] / _MB}"] if options["rate"] else []
+        command += [f"--timelimit={math.ceil(dilation.stretched(options['duration']))}"]
+        if options["rate"]:
+            command += [f"--target-rate={options['rate'] / dilation.stretched(1) / _MB}"]
         command += ["--sync"] if options["sync"] else []
         with meter.window(timed_by_tool=True), process_io.counted() as moved:
             output = shell.run([*command, options["clients"]])

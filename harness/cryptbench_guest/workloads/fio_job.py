@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from typing import Dict
 
-from cryptbench_guest import fio, shell
+from cryptbench_guest import dilation, fio, shell
 from cryptbench_guest.errors import Unsupported
 from cryptbench_guest.meter import Meter
 from cryptbench_guest.options import KIB, Options, file
@@ -125,6 +125,9 @@ class FioJob(Workload):
     def prepare(self, volume: Scheme) -> None:
         text = _text(self.options)
         self.jobs = parse(text)
+        paced = (key for job in self.jobs for key in job if key.startswith(("rate", "think")))
+        if dilation.factor > 1 and (key := next(paced, None)):
+            raise Unsupported(f"a cpu_speed above 1 would also speed up the job's {key}")
         if volume.has_directory(volume.options):
             place = f"directory={fio.escaped(volume.directory)}"
         elif any("filename_format" in job for job in self.jobs):
