@@ -63,9 +63,9 @@ test-kvm: $(INSTALLED_DEV) ## Run only the tests of KVM and passthrough, if need
 	$(BIN)/pytest -v tests/kvm --durations=0
 
 $(INSTALLED): pyproject.toml
-	@sh scripts/make-venv.sh $(PYTHON) .
+	@sh scripts/make-venv.sh $(PYTHON) --editable .
 	@touch $@
 
 $(INSTALLED_DEV): pyproject.toml
-	@sh scripts/make-venv.sh $(PYTHON) '.[dev]'
+	@sh scripts/make-venv.sh $(PYTHON) --editable '.[dev]'
 	@touch $(INSTALLED) $@

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Creates .venv unless it exists, and installs the project in it.
-# Usage: make-venv.sh PYTHON REQUIREMENT
+# Usage: make-venv.sh PYTHON PIP-ARGUMENT...
 set -eu
 newer='python3.13 python3.12 python3.11'
 sudo=$([ "$(id -u)" = 0 ] || echo 'sudo ')
@@ -43,5 +43,6 @@ if [ ! -x .venv/bin/pip ]; then
   "$python" -m venv --clear .venv
 fi
 
+shift
 echo "Installing Python packages in .venv" >&2
-.venv/bin/pip install --quiet --disable-pip-version-check --editable "$2"
+.venv/bin/pip install --quiet --disable-pip-version-check "$@"

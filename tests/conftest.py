@@ -5,6 +5,13 @@ import pytest
 
 from cryptbench import cli
 from cryptbench.experiment import load, plan
+from cryptbench.lab import turns
+
+
+@pytest.fixture(autouse=True)
+def own_turns(monkeypatch, tmp_path_factory):
+    """What runs in this process must neither wait for a real lab nor hold one up."""
+    monkeypatch.setattr(turns, "LOCKED", str(tmp_path_factory.getbasetemp()))
 
 
 @pytest.fixture

@@ -194,6 +194,7 @@ def build(monkeypatch):
 
     monkeypatch.setattr(windows_image, "prepare", lambda *_: None)
     monkeypatch.setattr(windows_image, "stages", stages)
+    monkeypatch.setattr(image_build.tools, "install_missing", lambda: None)
     monkeypatch.setattr(image_build, "kvm_works", lambda *_: True)
     monkeypatch.setattr(image_build.downloads, "ensure", len)
     return lambda: (image_build.ensure(images.recipe("windows-10")), modes)

@@ -234,6 +234,12 @@ def test_efs_has_no_queue_for_writes():
     assert_all(withheld(efs, both=profile | traffic("cold")), "synchronous", ["write_4k_qd32"])
 
 
+def test_a_journal_whose_untimed_copy_could_exceed_the_margin_withholds():
+    journalled = {"settings": {"integrity_journal": True, "journal_bytes": 8 * MIB}}
+    assert_all(withheld(journalled, both=traffic("cold", moved=150 * MIB)), "untimed")
+    assert not withheld(journalled, both=traffic("cold", moved=170 * MIB))
+
+
 def test_a_busy_start_in_an_old_run_withholds():
     notes = ["The guest was still busy when the measurement started."]
     assert_all(withheld({"notes": notes}), "still busy")

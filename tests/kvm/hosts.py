@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 import time
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cryptbench import commands, paths
@@ -29,6 +29,7 @@ class Host:
     shell: list[str]  # takes a script as its last argument
     clone: str
     log: Path  # to follow, since commands take minutes
+    ssh: SshTarget | None = None
 
     def command(self, script):
         return [*self.shell, f"export COLUMNS=200; cd {shlex.quote(self.clone)} && {script}"]
@@ -64,6 +65,11 @@ class Host:
         subprocess.run(["tar", "-xC", copy], input=packed, check=True)
         return Run(ResultsFolder(copy), "")
 
+    def as_account(self, name, key):
+        """Another account of the emulated host, in its home."""
+        target = replace(self.ssh, user=name, key=key)
+        return Host(target.command(), ".", self.log.with_name(f"{name}.log"), target)
+
     def check_out(self):
         """What git knows of the working tree, so that an uncommitted change is tested too."""
         pack = "git ls-files -z --cached --others --exclude-standard | tar -c --null -T -"
@@ -88,7 +94,8 @@ def emulated(folder):
     faster = "mitigations=off norandmaps no_timer_check cryptomgr.notests nowatchdog"
     command = [
         *(system_packages.qemu(), "-nodefaults", "-display", "none", "-serial", f"file:{console}"),
-        *("-machine", "q35,kernel-irqchip=split", "-accel", "tcg,thread=multi,tb-size=2048"),
+        # With a thread for each CPU, a nested guest now and then hangs while it loads a module.
+        *("-machine", "q35,kernel-irqchip=split", "-accel", "tcg,thread=single,tb-size=2048"),
         *("-cpu", ",-".join(["max", *SLOW_TO_EMULATE]), "-smp", "2", "-m", "6G"),
         *("-device", "intel-iommu,intremap=on,caching-mode=on", "-device", "virtio-rng-pci"),
         *("-kernel", built / "vmlinuz", "-initrd", built / "initrd.img"),
@@ -109,6 +116,6 @@ def emulated(folder):
                     f"It {problem}. {serial_log.ending(console, HERE.read(console))}"
                 )
                 time.sleep(1)
-            yield Host(target.command(), "/home/tester/cryptbench", folder / "commands.log")
+            yield Host(target.command(), "/home/tester/cryptbench", folder / "commands.log", target)
         finally:
             qemu.kill()

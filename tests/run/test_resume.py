@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from cryptbench import paths
+from cryptbench.experiment import load, plan
 from cryptbench.results.folder import ResultsFolder
 from cryptbench.run import start
 from tests.run.stand_in_lab import StandIn
@@ -45,6 +46,7 @@ CHANGES = {
     "guest harness has changed": lambda cut: edit(cut.harness / "shell.py", "500", "501"),
     "input file": lambda cut: edit(cut.folder.path / "inputs/1/mine.fio", "read", "write"),
     "memory has changed": lambda cut: edit(cut.folder.experiment_file, "y: 1GiB", "y: 2GiB"),
+    "yaml has changed": lambda cut: edit(cut.folder.experiment_file, ": aes", ": serpent"),
     "CPU meter has changed": lambda cut: cut.lab.guest.update(cpu_meter="proc_stat"),
 }
 
@@ -74,6 +76,19 @@ def test_the_report_notes_each_resume_that_added_trials(command, cut):
     assert sum("and resumed at" in note for note in cut.folder.manifest().notes) == 1
     assert "and resumed at" in cut.folder.report_file.read_text()
     assert sum(trial.kind == "measure" for trial in cut.folder.trials()) == 6
+
+
+def test_a_finished_runs_experiment_has_the_sizes_that_it_grew_to(
+    command, write_experiment, monkeypatch, tmp_path
+):
+    StandIn().install(monkeypatch)
+    folder = ResultsFolder(tmp_path / "run")
+    command("run", write_experiment("rounds: 1"), "-o", folder.path)
+    again = plan.make(load.load(folder.experiment_file))
+    [workload] = again.workloads
+    assert (workload.options["size"], again.growing("kvm", workload)) == (1 << 26, [])
+    before = folder.trials()
+    assert (command("resume", folder.path).status, folder.trials()) == (0, before)
 
 
 def test_a_run_of_the_old_cpu_meter_is_left_whole_and_never_pooled(command, monkeypatch, tmp_path):

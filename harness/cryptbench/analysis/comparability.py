@@ -22,6 +22,7 @@ NO_AVX = "QEMU before 7.2 emulates no AVX"
 _CIPHER_SETTINGS = ("cipher", "mode", "key_bits", "integrity", "hash")
 _MAY_SYNC = ("sqlite", "dbench", "fio")  # whatever their options say
 _CHEAP_KEYS = ("cryfs", "ecryptfs", "fscrypt", "gocryptfs", "zfs")
+_LARGEST_JOURNAL = 64 << 20  # that dm-integrity makes by itself
 _BUSY_START = "The guest was still busy when the measurement started."
 
 
@@ -223,9 +224,26 @@ def _disowned(ours: Series, theirs: Series) -> Iterator[str]:
         yield "the lab cheapens key derivation, so this is not the time that a user would wait"
     if (ours.workload_name, metric) == ("footprint", "memory") and (ours.control or theirs.control):
         yield "the memory of an unencrypted volume is too little to tell from noise"
+    if any(map(_leaves_much_in_a_journal, sides)):
+        yield (
+            "dm-integrity copies the last of its journal after the flush, untimed, and that can "
+            "exceed the margin: write more, or lower volume_size, which the journal follows"
+        )
     on_efs = [side for side in sides if side.example.settings.get("efs")]
     if len(on_efs) == 1 and _queues_writes(on_efs[0]):
         yield "Windows makes writes to EFS files synchronous, so only the other side had a queue"
+
+
+def _leaves_much_in_a_journal(series: Series) -> bool:
+    trial = series.example
+    if series.key.unit == "B" or not trial.settings.get("integrity_journal"):
+        return False
+    journal = int(trial.settings.get("journal_bytes", _LARGEST_JOURNAL)) * trial.passes
+    margin = series.manifest.design.margin
+    return any(
+        each.written_bytes and journal > margin * each.device_written_bytes
+        for each in series.traffic
+    )
 
 
 def _times_cheap_key_derivation(series: Series) -> bool:

@@ -120,6 +120,17 @@ def reset(lab: LabName) -> None:
 
 
 @app.command()
+def pause() -> None:
+    """Save the VM to disk with your work in it, and free its memory."""
+    from cryptbench.course import classroom
+    from cryptbench.lab import lock
+
+    with lock.exclusive():
+        paused = classroom.pause()
+    out.print("Paused. `cryptbench ssh` goes on from there." if paused else "No lab is running.")
+
+
+@app.command()
 def abandon() -> None:
     """Give up the unsaved work in a broken VM, so that it can be reset or removed."""
     from cryptbench.course import classroom

@@ -17,7 +17,7 @@ def build(image: ImageName) -> None:
     from cryptbench.lab import image_build, tools
 
     recipe = images.recipe(image)
-    tools.install_missing()
+    tools.install_for_machines()
     built = image_build.ensure(recipe)
     out.print(f"{built.disk}\n{built.digest}", soft_wrap=True)
 
@@ -54,14 +54,12 @@ def supply(
 def export(image: ImageName, file: Annotated[Path, typer.Argument(help="To create.")]) -> None:
     """Write an image to one file, which is also a Vagrant box."""
     from cryptbench import images
-    from cryptbench.lab import box, image_build, tools
+    from cryptbench.lab import box, image_build
 
     recipe = images.recipe(image)
     box.require_shareable(recipe)
     if file.exists() or file.is_symlink() or not file.absolute().parent.is_dir():
         raise InputError(f"Cannot create {file}. Name a new file in a folder that exists.")
-    if not image_build.cached(recipe):
-        tools.install_missing()
     box.pack(image_build.ensure(recipe), file, compress=True)
     out.print(f"{file}: SHA-256 {box.checksum(file)}", soft_wrap=True)
 

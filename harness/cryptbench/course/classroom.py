@@ -56,6 +56,16 @@ def save_work() -> None:
     watch(in_use)
 
 
+def pause() -> bool:
+    """False if no VM was in memory. The work is recorded too, in case the saved VM is lost."""
+    awake = [each for each in _machines() if each.state != "shut off"]
+    if awake:
+        save_work()
+    for each in awake:
+        each.free_memory()
+    return bool(awake)
+
+
 def watched() -> list[str]:
     """The names of the machines that may hold a student's work. This needs no lock."""
     return _names_file().read_text().split() if _names_file().exists() else []

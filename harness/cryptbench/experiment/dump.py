@@ -1,18 +1,19 @@
 """Writes an experiment with every default filled in, so that running it repeats the run."""
 
+import io
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
 
-from cryptbench import private
+from cryptbench import own_files, private
 from cryptbench.experiment import hosts, keys, values
 from cryptbench.experiment.model import UNNAMED, Entry
 from cryptbench.experiment.plan import Plan
-from cryptbench_guest.options import Option, Value
+from cryptbench_guest.options import Option, Options, Value
 
 
 def write(plan: Plan, clock: str, file: Path) -> None:
@@ -50,7 +51,22 @@ def write(plan: Plan, clock: str, file: Path) -> None:
         document["claims"] = [writer.choice(claim.written()) for claim in experiment.claims]
     if experiment.hosts:
         document["hosts"] = [hosts.written(host) for host in experiment.hosts]
-    YAML().dump(document, file)
+    _save(document, file)
+
+
+def fix_sizes(file: Path, sizes: Mapping[str, Options]) -> None:
+    """Puts the sizes that each workload grew to in place of `auto`."""
+    document = YAML().load(file)
+    for entry in document["workloads"]:
+        for name, options in entry.items():
+            options.update(sizes.get(name, {}))
+    _save(document, file)
+
+
+def _save(document: dict[str, Any], file: Path) -> None:
+    text = io.BytesIO()
+    YAML().dump(document, text)
+    own_files.write(file, text.getvalue())
 
 
 def _settings(machine: Entry, clock: str) -> dict[str, Any]:

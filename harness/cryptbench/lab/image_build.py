@@ -12,7 +12,7 @@ from cryptbench import downloads, images, paths
 from cryptbench.console import say, warn
 from cryptbench.errors import CryptbenchError
 from cryptbench.images import ImageRecipe
-from cryptbench.lab import image_copy, kvm, linux_image, turns, windows_image
+from cryptbench.lab import image_copy, kvm, linux_image, tools, turns, windows_image
 from cryptbench.lab.image import PRODUCT_KEY, Image
 from cryptbench.lab.site import HERE, Site
 
@@ -83,6 +83,7 @@ def _build_once(recipe: ImageRecipe) -> Image:
 
 def _build(recipe: ImageRecipe, folder: Path) -> None:
     """Only a finished image gets its name. A failed build keeps its base disk for the retry."""
+    tools.install_missing()
     work = Image(Path(f"{folder}.building"))
     work.folder.mkdir(exist_ok=True)
     route = windows_image if recipe.windows else linux_image

@@ -53,7 +53,7 @@ def prepare(plan: Plan, *, all_hosts: bool = True) -> list[Lab]:
     sites = _reach(plan.experiment.hosts, all_hosts) if plan.experiment.hosts else [here(plan)]
     capacity.check_builds(plan)
     rooms = [capacity.check(plan, each) for each in sites]
-    tools.install_missing()
+    tools.install_for_machines()
     for each in sites:
         store.require_direct_writes(each)
         plan = _without_missing_buses(plan, each)

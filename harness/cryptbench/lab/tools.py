@@ -27,11 +27,15 @@ PLUGIN_MODULE = "github.com/hashicorp/packer-plugin-qemu@v1.0.9"
 
 def install_missing() -> None:
     """Everything that building an image and starting a machine need."""
-    system_packages.install_missing()
+    install_for_machines()
     ensure("packer")
-    ensure("terraform")
     if not has_packer_plugin():
         _install_packer_plugin()
+
+
+def install_for_machines() -> None:
+    system_packages.install_missing()
+    ensure("terraform")
 
 
 def install_vagrant() -> None:

@@ -36,6 +36,15 @@ def grown(plan: Plan, clock: str, workload: Variant, trials: Sequence[Trial]) ->
     return scaled(factor)
 
 
+def by_name(plan: Plan, clock: str, trials: Sequence[Trial]) -> dict[str, Options]:
+    """For each workload whose levels all grew alike. Others keep `auto`, or labels would change."""
+    found: dict[str, list[Options | None]] = {}
+    for workload in plan.workloads:
+        found.setdefault(workload.name, []).append(grown(plan, clock, workload, trials))
+    alike = {name: each[0] for name, each in found.items() if each.count(each[0]) == len(each)}
+    return {name: sizes for name, sizes in alike.items() if sizes}
+
+
 def _fits(plan: Plan, cell: PlannedCell, sizes: Options) -> bool:
     """Within half of the volume, as in the warm-up. Repeated passes make up the rest."""
     volume = cell.scheme.options.get("volume_size") or machines.region(cell.machine)

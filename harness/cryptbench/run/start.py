@@ -15,7 +15,7 @@ from cryptbench.experiment.plan import Plan
 from cryptbench.lab import labs, lock
 from cryptbench.lab.lab import Lab
 from cryptbench.results.folder import ResultsFolder
-from cryptbench.run import conditions, continuity, licence
+from cryptbench.run import conditions, continuity, licence, sizes
 from cryptbench.run.concealing import concealer
 from cryptbench.run.runner import Runner
 
@@ -52,6 +52,8 @@ def resume(folder: ResultsFolder) -> None:
         lambda machine: None if machine.label in manifest.machines else "it was left out"
     )
     _refuse_for(continuity.before_building(manifest, planned), folder)
+    if not own_files.is_own(folder.experiment_file):
+        _refuse_for("its experiment.yaml has changed", folder)
     with lock.exclusive():
         ready = labs.prepare(planned, all_hosts=False)
         _refuse_for(continuity.before_booting(manifest, ready), folder)
@@ -96,5 +98,7 @@ def _run(ready: list[Lab], folder: ResultsFolder, once: bool) -> None:
         raise CryptbenchError(f"Interrupted. {advice}") from None
     except (CryptbenchError, OSError) as error:
         raise CryptbenchError(f"{error}\n{advice}") from None
+    if grown := sizes.by_name(runner.plan, ready[0].clock, runner.journal.trials):
+        dump.fix_sizes(folder.experiment_file, grown)
     for worker in runner.workers:
         worker.lab.resume_paused()

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import re
 from pathlib import Path
 
 from cryptbench_guest import ciphers, shell
@@ -149,8 +150,10 @@ class Luks(MappedScheme):
         live = {**super().describe(), **luks_header.read(self.backing.device)}
         if "integrity" in live:
             # start length integrity device offset tag_size mode ...
-            mode = shell.run(["dmsetup", "table", INTEGRITY_MAPPING]).split()[6]
-            live["integrity_journal"] = mode == "J"
+            table = shell.run(["dmsetup", "table", INTEGRITY_MAPPING])
+            live["integrity_journal"] = table.split()[6] == "J"
+            if sectors := re.search(r" journal_sectors:(\d+)", table):
+                live["journal_bytes"] = int(sectors[1]) * 512
         return live
 
     def _derivation(self) -> Settings:

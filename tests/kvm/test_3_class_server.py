@@ -1,0 +1,98 @@
+"""The class server's recipe, with three students at work at once."""
+
+import re
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from cryptbench.lab import ssh
+
+pytestmark = [pytest.mark.vm, pytest.mark.full]
+NAMES = ["first", "second", "third"]
+NOTES = "course/modes/notes.txt"
+QEMU = "pgrep -u $USER qemu-system"
+
+
+@pytest.fixture(scope="module")
+def students(rig, tmp_path_factory):
+    keys = tmp_path_factory.mktemp("keys")
+    # The emulated host would take minutes to build the image again.
+    rig.run("sudo mkdir -p /opt/cryptbench/cache/cryptbench")
+    rig.run("sudo cp -r ~/.cache/cryptbench/images /opt/cryptbench/cache/cryptbench")
+    rig.run("sudo bash scripts/class-server.sh install")
+    rig.run("cat >roster.csv", stdin="\n".join(["id,name", *(f"{n},{n}" for n in NAMES)]).encode())
+    rig.run("cryptbench course issue roster.csv")
+    for name in NAMES:
+        rig.run("cat >key.pub", stdin=ssh.make_key(keys / name).encode())
+        assignment = f"assignments/{name}.assignment.json"
+        rig.run(f"sudo bash scripts/class-server.sh add {name} key.pub {assignment}")
+
+    def begin(name):
+        student = rig.as_account(name, keys / name)
+        student.run("cryptbench course start modes --assignment assignment.json")
+        student.run(f"cryptbench ssh -- 'echo by {name} >{NOTES}; echo {name} >/run/in-memory'")
+        return student
+
+    with ThreadPoolExecutor() as pool:
+        started = list(pool.map(begin, NAMES))
+    yield started
+    for student in started:
+        student.run("cryptbench down")
+
+
+def test_no_student_reaches_anothers_vm_keys_or_answers(students):
+    for owner, name, other in zip(students, NAMES, [*students[1:], students[0]], strict=True):
+        status = owner.run("cryptbench status")
+        port, state = re.search(r"running .*:(\d+).*logs: (\S+)", status, re.DOTALL).groups()
+        session = f"/tmp/cryptbench-$(id -u {name})-{state.rpartition('/')[2]}"
+        for secret in (
+            f"{state}/id_ed25519",
+            f"/home/{name}/assignment.json",
+            f"{session}/run/libvirt/libvirt-sock",
+            f"/proc/{owner.run(QEMU).strip()}/fd/0",
+        ):
+            owner.run(f"stat -L {secret}")
+            assert "Permission denied" in other.run(f"stat -L {secret}", status=1)
+        login = f"ssh -oBatchMode=yes -oStrictHostKeyChecking=no -p {port} root@127.0.0.1"
+        login += " -i ~/.local/state/cryptbench/*/id_ed25519 true"
+        owner.run(login)
+        assert "Permission denied (publickey)" in other.run(login, status=255)
+
+
+def test_a_student_can_neither_read_solutions_nor_change_what_is_shared(students):
+    found = students[0].run("grep -rls '^## Solution' --include='*.md' /opt /home", status=2)
+    assert found + students[0].run("find /opt/cryptbench ! -type l -writable") == ""
+
+
+def test_a_pause_frees_the_memory_and_keeps_the_work(students):
+    student = students[0]
+    sizes = "ps -u $USER -o rss= | awk '{ s += $1 } END { print s / 1024 }'; du -sm ~"
+    print("MiB of memory and of disk, at work:", student.run(sizes))
+    assert "Paused" in student.run("cryptbench course pause")
+    student.run(QEMU, status=1)
+    print("MiB of memory and of disk, paused:", student.run(sizes))
+    assert student.run("cryptbench ssh -- cat /run/in-memory") == "first\n"
+    student.run("cryptbench course pause && cryptbench course start modes")
+    assert student.run("cryptbench ssh -- cat /run/in-memory") == "first\n"
+
+
+def test_the_end_of_the_last_login_pauses_the_vm(rig, students):
+    login = students[1].ssh.command()
+    login[login.index("-T")] = "-tt"
+    with subprocess.Popen(login, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as other_login:
+        other_login.stdin.write(b"echo here$?\n")
+        other_login.stdin.flush()
+        next(line for line in other_login.stdout if b"here0" in line)
+        subprocess.run(login, input=b"exit\n", capture_output=True, check=True)
+        students[1].run(QEMU)
+        other_login.kill()
+    rig.run("timeout 600 sh -c 'while pgrep -u second qemu-system; do sleep 2; done'")
+    rig.run("while pgrep -u second -x cryptbench; do sleep 1; done")
+    assert students[1].run("cryptbench ssh -- cat /run/in-memory") == "second\n"
+
+
+def test_each_hands_in_their_own_notes(students):
+    for student, name in zip(students, NAMES, strict=True):
+        student.run("cryptbench course submit")
+        assert f"by {name}" in student.run(f"cat {name}.hand-in.json")
