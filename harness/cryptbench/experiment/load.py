@@ -110,7 +110,8 @@ def _value(option: Option, node: Node) -> Value | None:
     try:
         return values.parse(option, text)
     except ValueError as error:
-        raise node.error(f"{option.name}: {error}") from None
+        hint = f" For several levels, write [{text}]." if ", " in text else ""
+        raise node.error(f"{option.name}: {error}{hint}") from None
 
 
 def _levels(accepts: Mapping[str, Option], fields: Mapping[str, Node]) -> Levels:

@@ -4,18 +4,21 @@ Scalars stay text until an option's kind says what they are, so `no` and `010` h
 Only the shapes that an experiment has are ever walked, which also defuses alias bombs.
 """
 
-import codecs
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 from ruamel.yaml import YAML, MappingNode, ScalarNode, SequenceNode
+from ruamel.yaml.composer import MaxDepthExceededError
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
+from cryptbench import user_text
 from cryptbench.errors import InputError, suggest
 
 MAX_FILE_BYTES = 256 * 1024
+MAX_DEPTH = 50
 SCALES = ("reduced", "full")
 
 
@@ -59,8 +62,11 @@ class Node:
         known = {name.lower(): name for name in valid}
         if word.lower() in known:
             return known[word.lower()]
-        if word[:1].isdigit() and what == "key":
-            raise self.error(f"'{word}' was cut off by a comma inside braces. Quote the value.")
+        if re.match(r"[\w.-]+:\S", word):
+            raise self.error(f"'{word}' needs a space after its colon.")
+        several = re.split(r"[,;\s]+", word.strip(",;"))
+        if len(several) > 1 and all(each.lower() in known for each in several):
+            raise self.error(f"Put several {what}s in brackets: [{', '.join(several)}].")
         raise self.error(f"Unknown {what} '{word}'. {suggest(word, known.values())}")
 
     def levels(self) -> list["Node"]:
@@ -69,25 +75,62 @@ class Node:
             return [self]
         if not self.yaml.value:
             raise self.error("This list is empty. Give it at least one item.")
+        self._refuse_split_numbers()
         return [self._child(item) for item in self.yaml.value]
 
     def pairs(self, what: str) -> list[tuple["Node", "Node"]]:
+        """Its own, and then those that `<<: *anchor` adds."""
         if self.is_empty:
             return []
-        if not self.is_mapping:
-            raise self.error(f"{what} takes keys and values, as in {{key: value}}.")
-        pairs = [(Node(self.file, key), self._child(value)) for key, value in self.yaml.value]
-        seen = set()
-        for key, _ in pairs:
-            word = key.text("A key").lower()
-            if word in seen:
-                raise key.error(f"'{word}' is given twice. For several levels, write a list.")
-            seen.add(word)
-        return pairs
+        found: dict[str, tuple[Node, Node]] = {}
+        pending, seen = [self], set()
+        while pending:
+            if id((mapping := pending.pop()).yaml) in seen:
+                continue
+            seen.add(id(mapping.yaml))
+            for word, (key, value) in mapping._own_pairs(what).items():
+                if word == "<<":
+                    pending += reversed(value.levels())
+                else:
+                    found.setdefault(word, (key, value))
+        return list(found.values())
 
     def fields(self, what: str, valid: Iterable[str]) -> dict[str, "Node"]:
-        names = list(valid)
-        return {key.name("key", names): value for key, value in self.pairs(what)}
+        names, pairs = list(valid), self.pairs(what)
+        for (_, before), (key, value) in pairwise(pairs):
+            word = key.text("A key")
+            is_piece = value.is_empty and word.lower() not in names and ":" not in word
+            if is_piece and isinstance(self.yaml, MappingNode) and self.yaml.flow_style:
+                if _touches(before.yaml, key.yaml):
+                    fix = f"Quote the value: '{before.yaml.value},{word}'"
+                else:
+                    fix = "Quote the value, or put several levels in brackets"
+                raise key.error(f"'{word}' was cut off by a comma inside braces. {fix}.")
+        return {key.name("key", names): value for key, value in pairs}
+
+    def _own_pairs(self, what: str) -> dict[str, tuple["Node", "Node"]]:
+        if not self.is_mapping:
+            raise self.error(f"{what} takes keys and values, as in {{key: value}}.")
+        pairs = {}
+        for yaml, value in self.yaml.value:
+            key = Node(self.file, yaml)
+            if (word := key.text("A key").lower()) in pairs:
+                raise key.error(f"'{word}' is given twice. For several levels, write a list.")
+            pairs[word] = key, self._child(value)
+        return pairs
+
+    def _refuse_split_numbers(self) -> None:
+        """[1,2,4] has three levels, while [1,500, 2,750] and [1,5MiB] may have fewer."""
+        neighbours = list(pairwise(self.yaml.value))
+        tight = [pair for pair in neighbours if _touches(*pair)]
+        for left, right in tight:
+            joined = f"{left.value},{right.value}"
+            is_spaced_elsewhere = len(tight) < len(neighbours) and re.match(r"\d+,\d", joined)
+            if is_spaced_elsewhere or re.match(r"\d+,0\d|\d\d?,\d+ ?[a-zA-Z%]", joined):
+                raise Node(self.file, left).error(
+                    f"'{joined}' may be one number or two. Write a number without a comma, "
+                    "and a space after each comma of the list."
+                )
 
     def _child(self, yaml: ScalarNode | SequenceNode | MappingNode) -> "Node":
         """Any value may be {reduced: ..., full: ...}, which stands for that of the chosen scale."""
@@ -102,33 +145,31 @@ class Node:
 
 
 def read(file: Path, scale: str = SCALES[0]) -> Node:
+    text = user_text.decode(user_text.read_bytes(file, MAX_FILE_BYTES), file)
+    parser = YAML(typ="safe", pure=True)
+    parser.max_depth = MAX_DEPTH
     try:
-        with file.open("rb") as stream:
-            data = stream.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"Cannot read {file}: {error.strerror}.") from None
-    if len(data) > MAX_FILE_BYTES:
-        raise InputError(f"{file} is larger than an experiment may be ({MAX_FILE_BYTES} bytes).")
-    try:
-        root = YAML(typ="safe", pure=True).compose(_as_typed(_decode(data)))
+        root = parser.compose(_as_typed(text))
     except MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
+        if isinstance(error, MaxDepthExceededError):
+            raise InputError(
+                f"{file}:{line}: This is nested too deeply. The limit is {MAX_DEPTH} levels."
+            ) from None
         hint = " Indent with spaces, not tabs." if "'\\t'" in str(error.problem) else ""
         raise InputError(f"{file}:{line}: Not valid YAML: {error.problem}.{hint}") from None
-    except (YAMLError, RecursionError):
+    except YAMLError:
         raise InputError(f"{file}:1: Not valid YAML. Save it as plain UTF-8 text.") from None
     if root is None:
         raise InputError(f"{file}:1: The file is empty. It needs `schemes:` and `workloads:`.")
     return Node(file, root, scale)
 
 
-def _decode(data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", errors="replace")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.decode("cp1252", errors="replace")
+def _touches(left: object, right: object) -> bool:
+    """Whether two bare values have nothing but a comma between them."""
+    if not (isinstance(left, ScalarNode) and isinstance(right, ScalarNode)):
+        return False
+    return not (left.style or right.style) and left.end_mark.index + 1 == right.start_mark.index
 
 
 def _as_typed(text: str) -> str:

@@ -110,6 +110,8 @@ def _size(word: str) -> int:
         )
     if unit not in _BYTES:
         raise ValueError(f"'{unit}' is not a unit of size. Use B, KiB, MiB, GiB or TiB.")
+    if _BYTES[unit] == 1 and "." in word.replace(",", "."):
+        raise ValueError(f"'{word}' is not a whole number of bytes. Add a unit, as in 1.5GiB.")
     return round(number * _BYTES[unit])
 
 
@@ -128,6 +130,8 @@ def _fraction(word: str, most: float) -> float:
         raise ValueError(f"'{word}' is not a value like 5% or 0.05.")
     if not unit and number > most:
         raise ValueError(f"'{word}' is more than {most:g}. For a percentage, write {word}%.")
+    if not unit and number == most == 1:
+        raise ValueError(f"'{word}' would be 100%. For a percentage, write {word}%.")
     return float(number / 100 if unit else number)
 
 
