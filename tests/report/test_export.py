@@ -37,6 +37,12 @@ def test_latex_holds_no_command():
     assert r"{[}1{]} \textbackslash{}input\{x\} 5\% a\_b \& \$ & -1.5 \\" in text
 
 
+def test_latex_keeps_dashes_and_quotes_as_typed():
+    text = exported("tex", 'a --b "c" `d` 1–2')
+    assert r"a -{}-b {\fontencoding{T1}\selectfont\textquotedbl{}}c" in text
+    assert r"\textasciigrave{}d\textasciigrave{} 1--2" in text
+
+
 @pytest.mark.tools
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 def test_latex_compiles(tmp_path):

@@ -22,12 +22,15 @@ LATEX_SYMBOLS = {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
+    "`": r"\textasciigrave{}",
+    '"': r"{\fontencoding{T1}\selectfont\textquotedbl{}}",  # the default encoding lacks it
     "×": r"$\times$",
     "µ": r"$\mu$",
     "–": "--",
     "…": r"\ldots{}",
 }
 LATEX_ESCAPES = str.maketrans(LATEX_SYMBOLS)
+LATEX_LIGATURE = re.compile(r"(?<=[-–])(?=[-–])|(?<=')(?=')|(?<=,)(?=,)")  # -- would be one dash
 WIDEST_UNWRAPPED_COLUMN = 40
 
 
@@ -80,4 +83,5 @@ def _latex(table: Table, lines: list[list[str]]) -> str:
 
 def _latex_text(text: str) -> str:
     # pdfLaTeX knows accented letters only in their composed form.
-    return unicodedata.normalize("NFC", text).translate(LATEX_ESCAPES)
+    parts = LATEX_LIGATURE.split(unicodedata.normalize("NFC", text))
+    return "{}".join(part.translate(LATEX_ESCAPES) for part in parts)
