@@ -1,5 +1,11 @@
-import pytest
+import zipfile
 
+import openpyxl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from cryptbench import sheets, user_text
 from cryptbench.errors import InputError
 from cryptbench.tabular import read_table
 
@@ -25,6 +31,9 @@ def read(tmp_path):
         "Spring, by id; and name\n\n ID ;Name\n1;Zoë\n# a remark\nid;name\n2;b",
         'sep=;\n"name";"id"\n"Zoe\u0308" ;"1"\nb\u00a0;2',
         "| id | name |\n|---|:--|\n| 1 | Zoë |\n| 2 | b |",
+        f"```csv\n{TEXT}```",
+        "| **id** | **name** |\n|---|---|\n| `1` | **Zoë** |\n| 2 | b |",
+        f"\x1b[1m{TEXT}\x1a".replace("name", "name\x1b[0m"),
         ",id,name\n0,1,Zoë\n1,2,b",
     ],
 )
@@ -55,6 +64,8 @@ def test_headings_keep_their_remarks(read):
         ("id,name,Name\n1,a,b", "two columns are named 'name'"),
         ("id,name\n1,a,b", ":2: 3 cells under 2 headings"),
         ('id,name\n1,"a\n2,b\n', ":2: .*quote"),
+        pytest.param("[" * 100_000, "has no header", id="brackets"),
+        pytest.param("a," * 5000, "2000 columns", id="columns"),
         (b"PK\x03\x04rest", "Save the sheet as CSV"),
         (b"\x89PNG\0\0\x81", "not text"),
     ],
@@ -67,3 +78,74 @@ def test_what_cannot_be_read_names_the_cause(read, content, message):
 def test_a_missing_file_is_bad_input(tmp_path):
     with pytest.raises(InputError, match="No such file"):
         read_table(tmp_path / "absent.csv", ["id"])
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [
+        ("Hélène Élève", "cp1252"),
+        ("Søren Peña", "cp1252"),
+        ("Łucja Žáková", "cp1250"),
+        ("Первая Студентка", "cp1251"),
+    ],
+)
+def test_windows_code_pages(read, name, encoding):
+    assert read(f"id,name\n1,{name}\n".encode(encoding)).rows[0].cells["name"] == name
+
+
+def test_a_file_past_the_limit_is_refused(tmp_path):
+    with (tmp_path / "big.csv").open("wb") as file:
+        file.truncate(sheets.LARGEST + 1)
+    with pytest.raises(InputError, match="limit of 16 MiB"):
+        read_table(tmp_path / "big.csv", ["id"])
+
+
+def workbook(path, **rows_by_sheet):
+    book = openpyxl.Workbook()
+    for name, rows in rows_by_sheet.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+def test_the_table_is_found_among_a_workbooks_sheets(tmp_path):
+    data = [["Title"], [], [None, "id", "name"], [None, 1001, "Zoë"], [None, 1.125, "b"]]
+    table = read_table(workbook(tmp_path / "a.xlsx", About=[["Words"]], Data=data), ["id", "name"])
+    assert [(row.line, row.cells["id"]) for row in table.rows] == [(4, "1001"), (5, "1.1250")]
+
+
+def test_two_sheets_that_could_be_meant_are_refused(tmp_path):
+    file = workbook(tmp_path / "a.xlsx", May=[["id"], [1]], June=[["id"], [2]])
+    with pytest.raises(InputError, match=r"May.*June"):
+        read_table(file, ["id"])
+
+
+def test_an_open_document_sheet(tmp_path):
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "table", "text")
+    )
+    cells = ['"string" office:string-value="id"', '"float" office:value="7"']
+    rows = "".join(
+        f"<table:table-row><table:table-cell office:value-type={cell}/></table:table-row>"
+        for cell in cells
+    )
+    with zipfile.ZipFile(tmp_path / "a.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr(
+            "content.xml",
+            f"<office:document-content {spaces}><office:body><office:spreadsheet>"
+            f'<table:table table:name="One">{rows}</table:table>'
+            "</office:spreadsheet></office:body></office:document-content>",
+        )
+    assert [row.cells for row in read_table(tmp_path / "a.ods", ["id"]).rows] == [{"id": "7"}]
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=300)
+@given(st.text(st.characters(categories=["L", "N", "P", "S", "Zs"]), max_size=20))
+def test_utf_8_is_never_taken_for_another_encoding(name):
+    text = f"id,name\n1,{name}\n"
+    assert user_text.decode(text.encode(), "class.csv") == text

@@ -14,16 +14,17 @@ SECRET = Path("course-secret.json")
 
 
 def issue(
-    roster: Annotated[Path, typer.Argument(help="A CSV with `name`, and `id` or `email`.")],
+    roster: Annotated[Path, typer.Argument(help="A table with names, and ids or emails.")],
     output: Annotated[Path, typer.Option("--output", "-o")] = Path("assignments"),
     secret: SecretFile = SECRET,
     rename: Annotated[
         list[str] | None,
-        typer.Option(metavar="ID", help="The same person has a new name or email. Repeatable."),
+        typer.Option(metavar="ID", help="The same person has a new name, email or id. Repeatable."),
     ] = None,
 ) -> None:
     """Write an assignment file for each student."""
-    from cryptbench.course.roster import issue, read_roster
+    from cryptbench.course.class_list import read_roster
+    from cryptbench.course.roster import issue
 
     count = issue(read_roster(roster), secret, output, rename or [])
     out.print(f"Assignments in {output}: {count}. Each student gets only one.", soft_wrap=True)

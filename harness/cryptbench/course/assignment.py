@@ -25,7 +25,7 @@ class Student(Record):
 
     def is_called(self, name: str) -> bool:
         """Whatever the case, accents, punctuation and order of its words."""
-        return _words(name) == _words(self.name)
+        return name_words(name) == name_words(self.name)
 
 
 class Assignment(Record):
@@ -66,6 +66,6 @@ class HandIn(Record):
         return hmac.compare_digest(self.signature_by(seed).encode(), self.signature.encode())
 
 
-def _words(name: str) -> list[str]:
+def name_words(name: str) -> str:
     letters = unicodedata.normalize("NFKD", name.casefold())
-    return sorted(re.findall(r"\w+", re.sub("[\u0300-\u036f]", "", letters)))
+    return " ".join(sorted(re.findall(r"\w+", re.sub("[\u0300-\u036f]", "", letters))))

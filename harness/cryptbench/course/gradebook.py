@@ -15,6 +15,7 @@ from cryptbench.errors import InputError
 from cryptbench.tabular import Table, TableRow, read_table
 
 _LONGEST_CELL = 30_000  # a spreadsheet's holds 32,767 characters
+_LARGEST = 256 * 2**20  # it holds the notes of a whole class
 
 
 def title(counted: Sequence[Lesson]) -> str:
@@ -76,7 +77,7 @@ def written_marks(course: Course, file: Path) -> dict[str, dict[str, float]]:
     """What the instructor entered in an earlier gradebook, by student and lab."""
     columns = {f"{lesson.name} written": lesson for lesson in LESSONS}
     try:
-        table = read_table(file, ["id", "name", "total", "remarks"], list(columns))
+        table = read_table(file, ["id", "name", "total", "remarks"], list(columns), _LARGEST)
     except InputError as error:
         raise InputError(
             f"{file} cannot be read as a gradebook, so it stays. Name another with -o. {error}"

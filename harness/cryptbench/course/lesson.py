@@ -1,6 +1,7 @@
 """What a teaching lab is made of, and how work on it is judged."""
 
 import functools
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -84,4 +85,7 @@ def _drawn(lesson: Lesson, seed: str) -> Values:
 
 
 def tidy(answer: str) -> str:
-    return answer.strip().strip("\"'").lower()
+    text = answer.strip().strip("\"'").lower()
+    # No answer has decimals, so any mark between groups of three digits is for thousands.
+    is_grouped = re.fullmatch(r"[1-9]\d{0,2}([,.'_\s])\d{3}(\1\d{3})*", text)
+    return re.sub(r"\D", "", text) if is_grouped else text

@@ -2,7 +2,9 @@
 
 import hashlib
 import hmac
+import re
 import secrets
+from collections import defaultdict
 from collections.abc import Collection
 from datetime import datetime
 from pathlib import Path
@@ -10,11 +12,11 @@ from pathlib import Path
 from pydantic import AwareDatetime
 
 from cryptbench.course import files
-from cryptbench.course.assignment import Assignment, Student
+from cryptbench.course.assignment import Assignment, Student, name_words
+from cryptbench.course.class_list import Listed, id_key
 from cryptbench.course.lesson import Lesson
 from cryptbench.errors import InputError
 from cryptbench.results.records import Record
-from cryptbench.tabular import read_table
 
 
 class Member(Student):
@@ -69,28 +71,15 @@ class Course(Record):
         return Assignment(course=self.id, student=student, seed=seed.hex())
 
 
-def read_roster(file: Path) -> list[Member]:
-    table = read_table(file, ["name"], ["id", "email"])
-    found: dict[str, Member] = {}
-    for row in table.rows:
-        name, email = row.cells["name"], row.cells["email"]
-        if not name:
-            raise table.error(row, "this student has no name.")
-        student = Member(id=row.cells["id"] or email or name, name=name, email=email)
-        if found.setdefault(student.id.casefold(), student) is not student:
-            raise table.error(
-                row, f"'{student.id}' is listed twice. Tell students apart in a column `id`."
-            )
-    return list(found.values())
-
-
-def issue(students: list[Member], secret_file: Path, folder: Path, renamed: Collection[str]) -> int:
+def issue(roster: list[Listed], secret_file: Path, folder: Path, renamed: Collection[str]) -> int:
     """Issuing again adds students, and leaves the others' seeds as they are."""
     if folder.resolve() in secret_file.resolve().parents:
         raise InputError(f"The secret would lie among the students' files in {folder}. Move one.")
     is_new = not secret_file.exists()
     earlier = Course(secret=secrets.token_hex(32)) if is_new else Course.read(secret_file)
-    course = earlier.model_copy(update={"students": _enrolled(earlier.students, students, renamed)})
+    students = _enrolled(earlier.students, roster, renamed)
+    everyone = {each.id.casefold(): each for each in (*earlier.students, *students)}
+    course = earlier.model_copy(update={"students": list(everyone.values())})
 
     assignments: dict[str, Assignment] = {}
     for own in map(course.assignment, course.students):
@@ -113,22 +102,80 @@ def issue(students: list[Member], secret_file: Path, folder: Path, renamed: Coll
     return len(targets)
 
 
-def _enrolled(known: list[Member], listed: list[Member], renamed: Collection[str]) -> list[Member]:
-    """One id has one seed, so two people under it would get each other's marks."""
-    same_people = {each.casefold() for each in renamed}
-    if unknown := same_people - {new.id.casefold() for new in listed}:
+def _enrolled(known: list[Member], roster: list[Listed], renamed: Collection[str]) -> list[Member]:
+    """The roster's students. Those who are known keep their id, from which their seed comes."""
+    same_people = {id_key(each) for each in renamed}
+    if unknown := same_people - {id_key(new.id) for new in roster}:
         raise InputError(f"--rename takes an id from the roster, and '{min(unknown)}' is none.")
-    everyone = {old.id.casefold(): old for old in known}
-    for new in listed:
-        key = new.id.casefold()
-        old = everyone.get(key, new)
-        emails = {each.email.casefold() for each in (old, new) if each.email}
-        if key not in same_people and (len(emails) > 1 or not old.is_called(new.name)):
-            was, now = (f"{e.name} ({e.email})" if e.email else e.name for e in (old, new))
-            raise InputError(
-                f"The id '{new.id}' belongs to {was}, and this roster gives it to {now}. Another "
-                f"class needs a --secret of its own. If they are one person, add --rename {new.id}."
-            )
-        kept = {"email": new.email or old.email, "is_renamed": old.is_renamed or key in same_people}
-        everyone[key] = new.model_copy(update=kept)
-    return list(everyone.values())
+    by_id = {old.id.casefold(): old for old in known}
+    listed = {new.id.casefold() for new in roster}
+    absent = defaultdict(list)  # by id, by email and by name
+    for old in (old for key, old in by_id.items() if key not in listed):
+        for clue in {id_key(old.id), old.email.casefold(), name_words(old.name)} - {""}:
+            absent[clue].append(old)
+    students: dict[str, Member] = {}
+    for new in roster:
+        is_confirmed = id_key(new.id) in same_people
+        clues = (*_possible_ids(new), name_words(new.name))
+        near = {o.id: o for clue in clues for o in absent[clue] if o.id not in students}
+        same = by_id.get(new.id.casefold()) or _under_another_id(new, near.values(), is_confirmed)
+        student = _updated(same, new, is_confirmed) if same else _newcomer(new)
+        students[student.id] = student
+    return list(students.values())
+
+
+def _possible_ids(new: Listed) -> list[str]:
+    return [id_key(text) for text in _as_once_read(new)]
+
+
+def _as_once_read(new: Listed) -> list[str]:
+    """Earlier releases chose other columns, and took each Windows code page for 1252."""
+    garbled = [
+        new.name.encode(page, "replace").decode("cp1252", "replace")
+        for page in ("cp1250", "cp1251")
+    ]
+    return [text for text in (new.id, new.name, *new.cells, *garbled) if name_words(text)]
+
+
+def _under_another_id(new: Listed, absent: Collection[Member], is_confirmed: bool) -> Member | None:
+    """A second id would give one student two seeds."""
+    for old in absent:
+        is_vouched_for = is_confirmed and id_key(old.id) == id_key(new.id)
+        if is_vouched_for or (id_key(old.id) in _possible_ids(new) and _has_name(new, old)):
+            return old
+    email = new.email.casefold()
+    alike = [o for o in absent if o.is_called(new.name) or (email and email == o.email.casefold())]
+    if not alike:
+        return None
+    if len(alike) == 1 and (is_confirmed or alike[0].is_called(alike[0].id)):
+        return alike[0]
+    raise InputError(
+        f"{new.name} has the id '{new.id}' in this roster, and {alike[0].name} was issued with "
+        f"'{alike[0].id}'. If they are one person, add --rename {new.id}. If not, list both."
+    )
+
+
+def _has_name(new: Listed, old: Member) -> bool:
+    return any(map(old.is_called, (new.name, *_as_once_read(new))))
+
+
+def _updated(old: Member, new: Listed, is_confirmed: bool) -> Member:
+    """One id has one seed, so two people under it would get each other's marks."""
+    emails = {each.email.casefold() for each in (old, new) if each.email}
+    if not is_confirmed and (len(emails) > 1 or not _has_name(new, old)):
+        was, now = (f"{e.name} ({e.email})" if e.email else e.name for e in (old, new))
+        raise InputError(
+            f"The id '{old.id}' belongs to {was}, and this roster gives it to {now}. Another "
+            f"class needs a --secret of its own. If they are one person, add --rename {new.id}."
+        )
+    is_renamed = old.is_renamed or is_confirmed or not old.is_called(new.name)
+    return Member(id=old.id, name=new.name, email=new.email or old.email, is_renamed=is_renamed)
+
+
+def _newcomer(new: Listed) -> Member:
+    if re.fullmatch(r"\d([.,]\d+)?[eE]\+\d+", new.id):
+        raise InputError(
+            f"A spreadsheet has rounded the id of {new.name} to {new.id}. "
+            "Export the roster again, and keep the ids as text."
+        )
+    return Member(id=new.id, name=new.name, email=new.email)
