@@ -1,6 +1,9 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from cryptbench.analysis.importing import import_table
+from cryptbench.analysis.importing import import_files
+from cryptbench.analysis.quantities import parse_number, split_quantity
 from cryptbench.analysis.summary import summarise
 from cryptbench.errors import InputError
 
@@ -11,7 +14,7 @@ HEADER = "scheme,workload,value"
 def load(tmp_path):
     def import_lines(*lines, **options):
         (tmp_path / "in.csv").write_text("\n".join(lines), encoding="utf-8")
-        return import_table(tmp_path / "in.csv", tmp_path / "out", **options)
+        return import_files([tmp_path / "in.csv"], tmp_path / "out", **options)
 
     return import_lines
 
@@ -23,8 +26,12 @@ def rows_of(folder):
 @pytest.mark.parametrize(
     ("delimiter", "written", "values"),
     [
-        (",", ["1.234", "987"], [1.234, 987]),
-        (";", ["1,234", "987"], [1.234, 987]),
+        (",", ["1.234", "9.876"], [1.234, 9.876]),
+        (";", ["1,234", "9,876"], [1.234, 9.876]),
+        (",", ["7.5k", "820", "2K"], [7500, 820, 2000]),
+        (",", ["IOPS=7.5k", "1.5M IOPS", "3kIOPS"], [7500, 1.5e6, 3000]),
+        (",", ["200MiB/s (210MB/s)", "BW=1GiB/s"], [200, 1024]),
+        (",", ["2m5.250s", "1 h 1 min", "0:01:30", "1:02.5", "9 s"], [125.25, 3660, 90, 62.5, 9]),
         (";", ["1.234", "987,5"], [1234, 987.5]),
         (",", ['"1,234"', "987.5"], [1234, 987.5]),
         (";", ["1.234,5", "1 234,5", "1.234.567"], [1234.5, 1234.5, 1234567]),
@@ -68,7 +75,7 @@ def test_the_heading_may_hold_the_unit(load):
 @pytest.mark.parametrize(("column", "verdict"), [("round", "slower"), ("day", "inconclusive")])
 def test_only_rounds_pair_measurements(load, column, verdict):
     lines = [
-        f"{scheme},read,{speed * share},{number}"
+        f"{scheme},read,{speed * share} MB/s,{number}"
         for number, speed in enumerate([100, 200, 400])
         for scheme, share in [("plain", 1), ("luks", 0.8 + number / 100)]
     ]
@@ -112,6 +119,23 @@ def test_what_was_left_out_is_noted(load):
         ([HEADER, "ext4,read,1", "luks,read,1"], "--baseline: ext4, luks"),
         ([HEADER, "none,read,1", "unencrypted,read,1"], "--baseline"),
         ([HEADER, "plain,read,fast"], ":2: the value 'fast' is not a number"),
+        ([HEADER, "plain,read,5 MB/s (3 runs)"], "not a number"),
+        ([HEADER, "plain,read,5 MiB/s (9 MB/s)"], "not a number"),
+        ([HEADER, "plain,read,1:20"], "not a number"),
+        ([HEADER, "plain,read,900K", "luks,read,1.5M"], ":3: '1.5M' has half a unit"),
+        ([HEADER, "plain,read,2 s", "luks,read,800"], ":3: the unit of '800' is missing"),
+        ([HEADER, "plain,read,2.400", "luks,read,800"], ":2: .*--decimal"),
+        (["scheme;workload;value", "plain;read;800", "luks;read;2,400"], ":3: .*--decimal"),
+        ([f"{HEADER},unit", "plain,read,70,25"], ":2: the unit '25' is a number"),
+        ([f"{HEADER},unit", "plain,r,2,s", "plain,r,3,s", "luks,r,800,"], ":4: the unit of"),
+        ([f"{HEADER},round", "plain,read,1,1", "plain,read,2,best"], ":3: the round 'best'"),
+        ([f"{HEADER},note", "plain,read,70,25"], ":2: the note is a number"),
+        ([f"{HEADER},unit", "plain,r,2,k", "luks,r,800,"], ":3: the unit of"),
+        ([f"{HEADER},round", "plain,read,1,mean"], "only summaries"),
+        ([f"{HEADER},disk", "plain,read,9,ssd", "plain,read,1,hdd"], ":3: the column 'disk'"),
+        (["test,plain,luks", "read,9,7", "write,8,oops"], ":3: the value 'oops'"),
+        (["plain,read,9", "luks,read,7"], "no header"),
+        (["Run status group 0 (all jobs):"], "--output-format=json"),
         ([HEADER, "plain,read,1.2.3"], "not a number"),
         ([HEADER, "plain,read,10 ± 2"], "not a number"),
         ([HEADER, "plain,read,1e999"], "not a number"),
@@ -136,3 +160,110 @@ def test_bad_input_is_explained_and_creates_nothing(load, tmp_path, lines, messa
 def test_a_mistyped_baseline_gets_a_suggestion(load):
     with pytest.raises(InputError, match="Did you mean 'plain'"):
         load(HEADER, "plain,read,1", baseline="plian")
+
+
+def ratios_of(folder):
+    compared = (row for row in rows_of(folder) if not row.is_baseline)
+    return {(row.workload, row.scheme): round(row.ratio, 3) for row in compared}
+
+
+def thrice(workload, metric, unit):
+    """luks has three times the figure of plain."""
+    values = [("plain", 20), ("plain", 21), ("luks", 60), ("luks", 63)]
+    return [f"{HEADER},metric,Units", *(f"{s},{workload},{v},{metric},{unit}" for s, v in values)]
+
+
+@pytest.mark.parametrize(
+    ("names", "verdict"),
+    [
+        *((("w", "", unit), "slower") for unit in ("J", "mW", "GiB", "cycles/B", "% CPU")),
+        *((("w", "", unit), "slower") for unit in ("CPU s", "s (wall)", "ms avg", "millis")),
+        *((("w", "", unit), "faster") for unit in ("MB/s (avg)", "tps", "files/sec")),
+        (("w", "cpu_usage", "%"), "slower"),
+        (("w", "latency (ms)", ""), "slower"),
+        (("w", "iops", ""), "faster"),
+        (("w", "score (lower is better)", ""), "slower"),
+        *((("w", "", unit), None) for unit in ("", "points", "%", "faults/s")),
+        (("w", "cpu idle", "%"), None),
+        (("battery life", "", "h"), None),
+        (("w", "throughput", "MB"), None),
+        (("copy 1 GB", "", ""), None),
+    ],
+)
+def test_a_verdict_needs_a_known_direction(load, names, verdict):
+    row = rows_of(load(*thrice(*names)))[1]
+    assert (row.ratio, row.verdict) == (pytest.approx(3), verdict)
+    assert ("--better" in row.reason) == (verdict is None)
+
+
+@pytest.mark.parametrize(
+    ("unit", "better", "verdict"),
+    [
+        ("points", ["higher"], "faster"),
+        ("points", ["higher", "W=lower"], "slower"),
+        ("s", ["higher"], "slower"),
+        ("s", ["s=higher"], "faster"),
+    ],
+)
+def test_the_user_names_the_direction(load, unit, better, verdict):
+    assert rows_of(load(*thrice("w", "", unit), better=better))[1].verdict == verdict
+
+
+@pytest.mark.parametrize("better", [["up"], ["absent=lower"], ["lower", "higher"]])
+def test_a_direction_that_cannot_apply_is_refused(load, better):
+    with pytest.raises(InputError, match=r"--better|'absent'"):
+        load(*thrice("w", "", ""), better=better)
+
+
+def test_summaries_and_warm_ups_are_no_rounds(load):
+    rounds = {"Warm-up": 3, "1": 40, "2": 40, "Average": 39, "Std. Dev.": 1, "max": 41}
+    folder = load(f"{HEADER},round", *(f"plain,w,{v},{name}" for name, v in rounds.items()))
+    assert rows_of(folder)[0].samples == (40, 40)
+    assert "line 2, 5, 6, 7" in folder.manifest().notes[0]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["Test,plain,luks", "read,80,60", "write,50,25"],
+        ["Laptop, May", ";luks (MB/s);None (MB/s);Overhead", "read;60;80,0;25%", "write;25;50;50%"],
+        ["scheme,read,write,notes", "plain,80,50,", "luks,60,25,warm day"],
+        ["test,plain,plain sd,luks,luks (SD)", "read,80,1,60,2", "write,50,1,25,2"],
+        ["Volume,read,write", "plain,80,50", "luks,60,25"],
+        ["workload,round,plain,luks", "read,1,80,60", "write,1,50,25", "write,mean,1,1"],
+        [
+            "scheme,workload,Run 1,Run 2,Mean",
+            *("plain,read,80,80,1", "luks,read,60,60,1", "plain,write,50,50,1", "luks,write,25,,1"),
+        ],
+        [
+            "scheme,workload,MB/s",
+            *("plain,read,80", "luks,read,60", "plain,write,50", "luks,write,25"),
+        ],
+    ],
+)
+def test_wide_tables(load, lines):
+    assert ratios_of(load(*lines)) == {("read", "luks"): 0.75, ("write", "luks"): 0.5}
+
+
+def test_each_column_of_a_wide_table_has_its_own_unit(load):
+    rows = rows_of(load("test,plain (GB/s),luks (MB/s)", "4k random read,2,500"))
+    assert (rows[1].workload, rows[1].ratio) == ("4k random read", 0.25)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [f"{HEADER},bs", "plain,r,10,8k", "plain,r,90,2M", "luks,r,9,8k", "luks,r,45,2M"],
+        ["test,bs,plain,luks", "r,8k,10,9", "r,2M,90,45"],
+    ],
+)
+def test_block_sizes_are_not_pooled(load, lines):
+    assert ratios_of(load(*lines)) == {("r bs=8k", "luks"): 0.9, ("r bs=2M", "luks"): 0.5}
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(st.integers(0, 10**9), st.sampled_from([("", 1), ("k", 1000), ("M IOPS", 10**6)]))
+def test_a_value_is_read_whole(hundredths, suffix):
+    written = split_quantity(f"{hundredths / 100:,.2f}{suffix[0]}")
+    value = parse_number(written.number, ",") * written.multiple
+    assert value == pytest.approx(hundredths / 100 * suffix[1])

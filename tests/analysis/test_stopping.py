@@ -22,7 +22,8 @@ def test_the_noisiest_cell_sets_the_total_by_steins_formula():
 
 @pytest.mark.parametrize(("values", "total"), [(CALM, 4), (WILD, 40), ([], 4), ([70], 40)])
 def test_the_total_stays_within_the_limits(values, total):
-    assert rounds_needed(PLAIN + rounds("luks", values), RUN) == total
+    failed = [trial("luks", number, status="failed") for number in range(len(values) + 1, 5)]
+    assert rounds_needed(PLAIN + rounds("luks", values) + failed, RUN) == total
 
 
 def test_later_rounds_do_not_change_the_answer():

@@ -7,7 +7,11 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
+from cryptbench.analysis.importing import import_files
+from cryptbench.analysis.summary import summarise
 from cryptbench.cli import results
+from cryptbench.results.folder import ResultsFolder
+from cryptbench.results.manifest import Design
 from tests.factories import results_folder, rounds, trial
 
 app = typer.Typer()
@@ -138,3 +142,61 @@ def test_loading_the_commands_loads_no_heavy_library():
     code = "import sys, cryptbench.cli.results; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"numpy", "scipy", "matplotlib"} & set(loaded)
+
+
+@pytest.fixture
+def imported(tmp_path):
+    lines = [f"{s},w,{v}" for s, v in [("plain", 10), ("plain", 11), ("luks", 30), ("luks", 33)]]
+    (tmp_path / "in.csv").write_text("\n".join(["scheme,workload,value", *lines]))
+    return import_files([tmp_path / "in.csv"], tmp_path / "out")
+
+
+def test_without_a_direction_there_is_a_ratio_and_no_verdict(imported):
+    status, text = cryptbench("report", imported.path)
+    assert (status, "3.00" in text, "--better" in text, "faster" in text) == (0, True, True, False)
+    assert "There is no verdict for" in imported.report_file.read_text()
+    assert cryptbench("compare", imported.path, imported.path, "--fail-on-regression")[0] == 2
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda lines: lines[:3], "holds 3 trials, and 4 were imported"),
+        (lambda lines: [*lines, lines[0].replace("10.0", "12.0")], ":5: line 1 has other results"),
+    ],
+)
+def test_a_damaged_import_is_refused(imported, damage, message):
+    imported.trials_file.write_text("".join(damage(imported.trials_file.read_text().splitlines(1))))
+    status, text = cryptbench("report", imported.path)
+    assert (status, message in text) == (2, True)
+
+
+def test_copied_lines_and_a_byte_order_mark_change_nothing(imported):
+    whole = imported.trials()
+    imported.trials_file.write_text(imported.trials_file.read_text() * 2, encoding="utf-8-sig")
+    assert imported.results()[1] == whole
+
+
+def test_a_folder_without_trials_keeps_its_report(run):
+    folder = run("a", [1])
+    (folder / "trials.jsonl").write_text("")
+    (folder / "report.html").write_text("the last copy")
+    assert cryptbench("report", folder)[0] == 2
+    assert (folder / "report.html").read_text() == "the last copy"
+    assert not (folder / "summary.csv").exists()
+
+
+def test_a_nested_manifest_is_damaged(run):
+    folder = run("a", [1])
+    (folder / "manifest.json").write_text("[" * 50_000)
+    status, text = cryptbench("report", folder)
+    assert (status, "nested too deeply" in text) == (2, True)
+
+
+def test_an_unfinished_run_has_values_and_no_verdict(run):
+    whole = run("whole", [100, 101, 99], design=Design(min_rounds=3))
+    cut = run("cut", [100, 101, 99], design=Design(min_rounds=8))
+    _, luks = summarise(*reversed(ResultsFolder(cut).results()))
+    assert (round(luks.value), luks.verdict, "unfinished" in luks.reason) == (100, None, True)
+    status, text = cryptbench("compare", whole, cut, "--fail-on-regression")
+    assert (status, f"cryptbench resume {cut}" in text) == (2, True)

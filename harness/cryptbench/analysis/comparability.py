@@ -18,6 +18,10 @@ LEAST_SHARE = 0.25  # of a mixed workload's bytes, which must reach the disk
 FEWEST_FLUSHES = 20  # a trial; fewer are only the file system's own
 FLUSH_SHORTFALL = 10  # file systems differ by a factor of two or three for one commit
 NO_AVX = "QEMU before 7.2 emulates no AVX"
+NO_DIRECTION = (
+    "it is not known whether more is better: import again with `--better higher` or "
+    "`--better lower`"
+)
 
 _CIPHER_SETTINGS = ("cipher", "mode", "key_bits", "integrity", "hash")
 _MAY_SYNC = ("sqlite", "dbench", "fio")  # whatever their options say
@@ -29,11 +33,13 @@ _BUSY_START = "The guest was still busy when the measurement started."
 def why_not_comparable(ours: Series, theirs: Series) -> str | None:
     """Both have samples of one metric. They may come from one run or from two."""
     for rule in (
+        _unfinished,
         _other_instruments,
         _other_work,
         _beyond_the_clock,
         _against_the_evidence,
         _disowned,
+        _undirected,  # last, since it alone leaves the ratio standing
     ):
         if reason := next(rule(ours, theirs), None):
             return reason
@@ -80,6 +86,19 @@ def _pooling_conditions(then: Manifest, now: Manifest) -> Iterator[tuple[str, ob
                 yield "the computer", old["id"], new["id"]
             layers = [" and ".join(store_layers(each)) for each in (old, new)]
             yield "what lies under the scratch file", layers[0], layers[1]
+
+
+def _unfinished(ours: Series, theirs: Series) -> Iterator[str]:
+    if ours.unfinished or theirs.unfinished:
+        yield "the run is unfinished: `cryptbench resume` adds the rounds that were planned"
+
+
+def _undirected(ours: Series, theirs: Series) -> Iterator[str]:
+    opposed = ours.key.metric == theirs.key.metric and (
+        ours.higher_is_better != theirs.higher_is_better
+    )
+    if opposed or None in (ours.higher_is_better, theirs.higher_is_better):
+        yield NO_DIRECTION
 
 
 def _other_instruments(ours: Series, theirs: Series) -> Iterator[str]:

@@ -85,7 +85,7 @@ def compare_runs(before: Run, after: Run, margin: float, metric: str | None = No
             verdict = estimates.judge(
                 estimate,
                 differs=subject in differing,
-                higher_is_better=old[subject].higher_is_better,
+                higher_is_better=bool(old[subject].higher_is_better),
                 margin=margin,
             )
             regression = verdict == "slower" and abs(estimate.ratio - 1) > margin

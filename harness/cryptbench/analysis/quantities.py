@@ -1,5 +1,6 @@
 """Numbers and units as people write them."""
 
+import functools
 import math
 import re
 import unicodedata
@@ -9,18 +10,30 @@ from typing import Literal, NamedTuple
 DecimalMark = Literal[".", ","]
 
 _QUANTITY = re.compile(r"([-+−]?[.,]?\d(?:[\d.,']| (?=\d))*(?:[eE][-+]?\d+)?) ?(.*)")
-_UNIT_TEXT = re.compile(r"(?:[^\W\d]|[%/])(?:[^\W\d]|[ ./])*")
+_UNIT_TEXT = re.compile(r"(?:[^\W\d]|[%/])(?:[^\W\d]|[ ./%])*(?:\([^\W\d]+\))?")
+_MAGNITUDE = re.compile(r"([kKMG])(?: (.+)|((?i:iops|ops/s|tps)))?")
+_FIO_LABEL = re.compile(r"(bw|iops) ?= ?(.+)", re.IGNORECASE)
+_RESTATED = re.compile(r"(.+?) ?\((\d.*)\)")
+_STOPWATCH = re.compile(r"(?:(\d+) ?h ?)?(?:(\d+) ?m(?:in)? ?)?(?:(\d+(?:[.,]\d+)?) ?s(?:ec)?)?")
+# 1:20 alone could be hours or minutes.
+_CLOCK = re.compile(r"(?:(\d+):|(?=.*[.,]))(\d+):([0-5]\d(?:[.,]\d+)?)")
 _EITHER_MARK = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _BYTES = re.compile(r"([kmgt]?)(i?)(b|bytes?|bits?)(/s|/sec|/second|ps)?", re.IGNORECASE)
 _SECONDS = {
-    1e-9: ("ns", "nsec", "nanosecond"),
-    1e-6: ("us", "μs", "usec", "μsec", "microsecond"),
-    1e-3: ("ms", "msec", "millisecond"),
+    1e-9: ("ns", "nsec", "nano", "nanosecond"),
+    1e-6: ("us", "μs", "usec", "μsec", "micro", "microsecond"),
+    1e-3: ("ms", "msec", "milli", "millisecond"),
     1: ("s", "sec", "second"),
     60: ("min", "minute"),
     3600: ("h", "hr", "hour"),
 }
 _OPERATIONS = {"iops": 1, "ops/s": 1, "op/s": 1, "ops/sec": 1, "io/s": 1, "kiops": 1000}
+_POWERS = {"k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9}
+_ELECTRIC = {
+    "W": {"W": 1, "watt": 1, "watts": 1, "mW": 1e-3, "kW": 1e3},
+    "J": {"J": 1, "joule": 1, "joules": 1, "mJ": 1e-3, "kJ": 1e3, "mWh": 3.6, "Wh": 3600},
+}
+LONGEST_QUANTITY = 100
 
 
 class Unit(NamedTuple):
@@ -35,6 +48,15 @@ class Unit(NamedTuple):
         return self.base.partition("/")[0] == "s"
 
 
+class Quantity(NamedTuple):
+    """A value as it is written. Its number waits for the column's decimal mark."""
+
+    number: str
+    unit: str = ""
+    multiple: float = 1  # 1000 for 12.5k
+
+
+@functools.lru_cache(1000)
 def parse_unit(text: str) -> Unit:
     text = text.replace(" per ", "/").replace(" ", "")
     folded = text.casefold()
@@ -44,6 +66,9 @@ def parse_unit(text: str) -> Unit:
         # "Mb/s" and "mbps" are bits by convention, while "mb/s" is only lazy typing.
         bits = "bit" in word.lower() or (word == "b" and (prefix.isupper() or rate == "ps"))
         return Unit("B/s" if rate else "B", scale / 8 if bits else scale)
+    for base, scales in _ELECTRIC.items():
+        if scale_of_base := scales.get(text) or scales.get(folded):
+            return Unit(base, scale_of_base)
     if folded in _OPERATIONS:
         return Unit("ops/s", _OPERATIONS[folded])
     time, slash, each = folded.partition("/")
@@ -53,15 +78,63 @@ def parse_unit(text: str) -> Unit:
     return Unit(folded, 1)
 
 
-def split_quantity(text: str) -> tuple[str, str] | None:
-    """'1,5 MB/s' has the number '1,5' and the unit 'MB/s'."""
-    plain = unicodedata.normalize("NFKC", text)
-    match = _QUANTITY.fullmatch(
-        plain.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'").removeprefix("'")
-    )
+def unit_in(label: str) -> str:
+    """The unit that ends a name, as in 'seq read (MB/s)' or 'latency_ms'. 'copy 1 GB' has none."""
+    if bracketed := re.search(r"[(\[]([^()\[\]]+)[)\]]:?$", label):
+        unit = bracketed[1].strip()
+    else:
+        *before, unit = re.split("[ _]", label)
+        is_size = before and before[-1][-1:].isdigit()
+        if is_size or unit.casefold() == "min" or (len(unit) < 2 and unit != "%"):
+            return ""
+    base = parse_unit(unit).base
+    is_known = base.partition("/")[0] in ("B", "s", "%", "cycles", *_ELECTRIC)
+    return unit if is_known or re.fullmatch(r"[a-z]+/s(ec)?", base) else ""
+
+
+def split_quantity(text: str) -> Quantity | None:
+    """'1,5 MB/s' has the number '1,5' and the unit 'MB/s'. None unless all of it is understood."""
+    if len(text) > LONGEST_QUANTITY:
+        return None
+    plain = unicodedata.normalize("NFKC", text).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    plain = plain.removeprefix("'")
+    if labelled := _FIO_LABEL.fullmatch(plain):
+        plain = f"{labelled[2]} IOPS" if labelled[1].lower() == "iops" else labelled[2]
+    if restated := _RESTATED.fullmatch(plain):
+        first, second = map(_number_and_unit, restated.groups())
+        return first if first and second and _agree(first, second) else None
+    return _duration(plain) or _number_and_unit(plain)
+
+
+def _number_and_unit(text: str) -> Quantity | None:
+    match = _QUANTITY.fullmatch(text)
     if not match or (match[2] and not _UNIT_TEXT.fullmatch(match[2])):
         return None
-    return match[1].replace("−", "-"), match[2]
+    number = match[1].replace("−", "-")
+    if magnitude := _MAGNITUDE.fullmatch(match[2]):
+        return Quantity(number, magnitude[2] or magnitude[3] or "", _POWERS[magnitude[1]])
+    return Quantity(number, match[2])
+
+
+def _duration(text: str) -> Quantity | None:
+    """1m20.5s from a shell, or 1:20.5 from GNU time."""
+    match = _STOPWATCH.fullmatch(text) or _CLOCK.fullmatch(text)
+    if not match or len([part for part in match.groups() if part]) < 2:
+        return None
+    hours, minutes, seconds = (float((part or "0").replace(",", ".")) for part in match.groups())
+    # With an exponent and no mark, it has no say in the column's decimal mark.
+    return Quantity(f"{round((3600 * hours + 60 * minutes + seconds) * 1e9)}e-9", "s")
+
+
+def _agree(first: Quantity, second: Quantity) -> bool:
+    """Whether they are one figure in two units, as fio prints it."""
+    units = [parse_unit(each.unit) for each in (first, second)]
+    one, other = (
+        (parse_number(each.number, ".") or 0) * each.multiple * unit.scale
+        for each, unit in zip((first, second), units, strict=True)
+    )
+    differ_in_scale = units[0].base == units[1].base and units[0] != units[1]
+    return differ_in_scale and math.isclose(one, other, rel_tol=0.02)
 
 
 def evident_mark(numbers: Iterable[str]) -> DecimalMark | None:

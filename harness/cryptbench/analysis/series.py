@@ -49,13 +49,14 @@ class LeftOut(NamedTuple):
 class Series:
     key: SeriesKey
     trials: Sequence[Trial]
-    higher_is_better: bool
+    higher_is_better: bool | None
     headline: bool
     leading: bool
     samples: Sequence[Sample]
     left_out: Sequence[LeftOut]
     manifest: Manifest
     control: bool  # its scheme is not meant to encrypt
+    unfinished: bool  # its cell lacks planned rounds
 
     @property
     def clock(self) -> Clock:
@@ -150,6 +151,7 @@ def collect(trials: Sequence[Trial], manifest: Manifest) -> dict[SeriesKey, Seri
     metrics = _metrics_by_workload(measured)
     rank = reading_order(measured)
     controls = {trial.scheme for trial in trials if trial.proof and trial.proof.marker_expected}
+    unfinished = unfinished_cells(trials, manifest)
     layered = any(Circumstances.of(manifest, name).scratch_layers for name in manifest.machines)
 
     return {
@@ -163,8 +165,21 @@ def collect(trials: Sequence[Trial], manifest: Manifest) -> dict[SeriesKey, Seri
             manifest,
             control=place.cell.scheme in controls or _name(place.cell.scheme) == "plain",
             cpu_leads=place.clock == "counted" or layered,
+            unfinished=place.cell in unfinished,
         )
     }
+
+
+def unfinished_cells(trials: Sequence[Trial], manifest: Manifest) -> dict[Cell, int]:
+    """The cells that lack planned rounds, with the number that they have on all hosts together."""
+    rounds = defaultdict(set)
+    for trial in trials:
+        if trial.kind == "measure":
+            rounds[trial.cell].add(trial.round)
+    # A cell that cannot run is recorded in the first round only.
+    able = {trial.cell for trial in trials if trial.kind == "measure" and trial.status != "skipped"}
+    planned = manifest.design.min_rounds or 0
+    return {cell: len(rounds[cell]) for cell in able if len(rounds[cell]) < planned}
 
 
 def pooled(trials: Sequence[Trial]) -> Sequence[Trial]:
@@ -209,6 +224,7 @@ def _split_by_metric(
     *,
     control: bool,
     cpu_leads: bool,
+    unfinished: bool,
 ) -> list[Series]:
     readings = [{(m.name, m.unit): m.value for m in trial.metrics} for trial in trials]
     reported = set().union(*readings)
@@ -234,7 +250,7 @@ def _split_by_metric(
                 samples.append(Sample(trial, value))
         key = SeriesKey(place, *name)
         flags = (metric.higher_is_better, metric is known[0], metric is leading)
-        found.append(Series(key, trials, *flags, samples, left_out, manifest, control))
+        found.append(Series(key, trials, *flags, samples, left_out, manifest, control, unfinished))
     return found
 
 

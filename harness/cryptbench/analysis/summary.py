@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from cryptbench.analysis import estimates
-from cryptbench.analysis.comparability import cipher_of, why_not_comparable
+from cryptbench.analysis.comparability import NO_DIRECTION, cipher_of, why_not_comparable
 from cryptbench.analysis.estimates import Estimate, Verdict
 from cryptbench.analysis.pairing import compare, own_logs, paired_replicates
 from cryptbench.analysis.series import ALL_HOSTS, LeftOut, Series, SeriesKey, collect, pooled
@@ -38,14 +38,16 @@ class Row:
     baseline_cell: Cell | None  # None for a baseline, and for a cell that has none
     is_baseline: bool
     factors: Mapping[str, Level]
-    higher_is_better: bool
+    higher_is_better: bool | None
     headline: bool  # the workload's first metric
     leading: bool  # the cell's metric to read first: its CPU cost under `counted`
     in_memory: bool
     status: Status
     reason: str  # why a figure is missing, or what to know when reading it
     remark: str  # the part of `reason` that is about the comparison
-    withheld: bool  # both sides have values, and the remark says why there is no ratio
+    withheld: (
+        bool  # both sides have values, and the remark says why there is no ratio or no verdict
+    )
     left_out: tuple[LeftOut, ...]
     outliers: tuple[str, ...]  # trial ids
     device_share: float | None
@@ -106,8 +108,13 @@ def _baseline_label(cell: Cell, baseline: Cell) -> str:
 def _compare(series: Series, baseline: Series | None, design: Design) -> _Comparison:
     if baseline is None or not baseline.samples:
         return _Comparison(remark="the baseline has no usable trial")
-    if reason := why_not_comparable(series, baseline):
-        return _Comparison(remark=reason, withheld=True)
+    if not (reason := why_not_comparable(series, baseline)):
+        return _estimate(series, baseline, design)
+    figures = _estimate(series, baseline, design) if reason == NO_DIRECTION else _Comparison()
+    return figures._replace(evidence=None, remark=reason, withheld=True)
+
+
+def _estimate(series: Series, baseline: Series, design: Design) -> _Comparison:
     if not (series.positive and baseline.positive):
         ratio = series.centre / baseline.centre if baseline.centre > 0 else None
         return _Comparison(ratio, remark="a sample is zero, so there is no interval")
@@ -154,7 +161,7 @@ def _verdicts(
     for key, comparison in comparisons.items():
         if comparison.evidence:
             families[key.metric][key] = comparison.evidence
-        elif comparison.ratio is not None:
+        elif comparison.ratio is not None and not comparison.withheld:
             verdicts[key] = "inconclusive"
     for family in families.values():
         differing = estimates.significant(family)
@@ -162,7 +169,7 @@ def _verdicts(
             verdicts[key] = estimates.judge(
                 estimate,
                 differs=key in differing,
-                higher_is_better=run[key].higher_is_better,
+                higher_is_better=bool(run[key].higher_is_better),
                 margin=margin,
             )
     return verdicts

@@ -3,6 +3,7 @@
 Analysis and the report are imported late, since they would slow down every `--help`.
 """
 
+import shlex
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -31,7 +32,13 @@ def report(folder: Annotated[Path, typer.Argument(help="A results folder.")]) ->
 
 
 def import_(
-    file: Annotated[Path, typer.Argument(help="CSV with the columns scheme, workload and value.")],
+    files: Annotated[
+        list[Path],
+        typer.Argument(
+            help="One table (CSV or a workbook), or JSON reports of fio, "
+            "or outputs of `cryptsetup benchmark`."
+        ),
+    ],
     output: Annotated[Path, typer.Option("--output", "-o", help="The results folder to create.")],
     baseline: Annotated[
         str | None, typer.Option(help="The scheme to compare with.", show_default="plain")
@@ -39,15 +46,24 @@ def import_(
     decimal: Annotated[
         Decimal | None, typer.Option(help="The decimal mark, where 1,234 could mean either.")
     ] = None,
+    better: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="[NAME=]higher|lower",
+            help="The better direction where it is unknown, or that of the metric, workload or "
+            "unit NAME. May be repeated.",
+        ),
+    ] = None,
 ) -> None:
     """Give measurements made elsewhere a summary and a report."""
-    from cryptbench.analysis.importing import import_table
+    from cryptbench.analysis.importing import import_files
     from cryptbench.analysis.terminal import printable
 
     if decimal is None:
-        folder = import_table(file, output, baseline)
+        folder = import_files(files, output, baseline, better=better or [])
     else:
-        folder = import_table(file, output, baseline, "." if decimal is Decimal.POINT else ",")
+        is_point = decimal is Decimal.POINT
+        folder = import_files(files, output, baseline, "." if is_point else ",", better or [])
     for note in folder.manifest().notes:
         warn(printable(note))
     finish(folder)
@@ -73,10 +89,11 @@ def compare(
     from cryptbench.analysis.comparing import Run, compare_runs
     from cryptbench.analysis.comparison_table import print_changes, print_differences
     from cryptbench.analysis.differences import manifest_differences
+    from cryptbench.analysis.series import unfinished_cells
     from cryptbench.results.folder import ResultsFolder
 
     fraction = _fraction(margin)
-    old, new = (Run(f.manifest(), f.trials()) for f in map(ResultsFolder, (before, after)))
+    old, new = (Run(*ResultsFolder(path).results()) for path in (before, after))
     changes = compare_runs(old, new, fraction, metric)
 
     out.print(f"Before: {before}\nAfter:  {after}", soft_wrap=True)
@@ -99,6 +116,12 @@ def compare(
         warn(refusal)
         return
     if fail_on_regression:
+        for path, run in ((before, old), (after, new)):
+            if unfinished_cells(run.trials, run.manifest):
+                raise InputError(
+                    f"The run in {path} is unfinished, so a regression would go unseen. "
+                    f"Complete it with `cryptbench resume {shlex.quote(str(path))}`."
+                )
         _require_no_regression(changes)
 
 
@@ -110,7 +133,7 @@ def finish(folder: "ResultsFolder") -> None:
     from cryptbench.analysis.terminal import print_claims, print_summary
     from cryptbench.report import write_report
 
-    manifest, trials = folder.manifest(), folder.trials()
+    manifest, trials = folder.results()
     rows = summarise(trials, manifest)
     try:
         write_summary(rows, folder.summary_file)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from cryptbench.analysis.circumstances import OLD_METER, Circumstances
+from cryptbench.analysis.series import unfinished_cells
 from cryptbench.report import words
 from cryptbench.report.run import Run, grouped, has_no_result
 
@@ -63,7 +64,8 @@ def _about_withheld(run: Run) -> Iterator[str]:
     for reason, rows in grouped(withheld, lambda row: row.remark).items():
         metrics = words.listing(list(dict.fromkeys(words.metric_name(r.metric) for r in rows)), 2)
         cells = words.counted(len({row.cell for row in rows}), "cell")
-        lacks = "ratio" if rows[0].verdict else "ratio or verdict"
+        given = {"ratio": rows[0].ratio, "verdict": rows[0].verdict}
+        lacks = " or ".join(name for name, part in given.items() if part is None)
         yield f"There is no {lacks} for {metrics} in {cells}, as {reason}."
     meters = {Circumstances.of(run.manifest, name).cpu_meter for name in run.manifest.machines}
     if OLD_METER in meters:
@@ -74,14 +76,8 @@ def _about_withheld(run: Run) -> Iterator[str]:
 
 
 def _about_rounds(run: Run) -> Iterator[str]:
-    planned = run.manifest.design.min_rounds or 0
-    # A cell that went wrong may have been dropped on purpose, and is reported as such.
-    done = [
-        len(trials)
-        for trials in grouped(run.measured, lambda trial: trial.cell).values()
-        if all(trial.status == "ok" for trial in trials)
-    ]
-    if done and min(done) < planned:
+    planned = run.manifest.design.min_rounds
+    if done := unfinished_cells(run.trials, run.manifest).values():
         yield (
             f"The run is unfinished: some cells have {min(done)} of {planned} planned rounds. "
             "“cryptbench resume” completes it."

@@ -48,8 +48,8 @@ def overview_tables(run: Run, rows: Sequence[Row], name: str, title: str) -> lis
 
 
 def _why_withheld(rows: Sequence[Row]) -> str:
-    reasons = dict.fromkeys(row.remark for row in rows if row.withheld)
-    return " ".join(f"No ratio: {reason}." for reason in reasons)
+    lacks = {r.remark: "ratio" if r.ratio is None else "verdict" for r in rows if r.withheld}
+    return " ".join(f"No {what}: {reason}." for reason, what in lacks.items())
 
 
 def _heading(column: Sequence[Row]) -> Column:

@@ -35,7 +35,7 @@ def tied_for_best(field: Sequence[Series], design: Design) -> list[Series]:
             verdict = estimates.judge(
                 estimate,
                 differs=estimate.p_value <= alpha,
-                higher_is_better=best.higher_is_better,
+                higher_is_better=bool(best.higher_is_better),
                 margin=design.margin,
             )
             if verdict == "slower":

@@ -27,6 +27,8 @@ def axis_name(row: Row) -> str:
 
 
 def direction(row: Row) -> str:
+    if row.higher_is_better is None:
+        return "the better direction is unknown"
     return "higher is better" if row.higher_is_better else "lower is better"
 
 

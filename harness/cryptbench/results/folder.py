@@ -1,12 +1,13 @@
 """Reading and writing a results folder."""
 
+import codecs
 import json
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from pydantic import ValidationError
 
@@ -16,6 +17,7 @@ from cryptbench.errors import InputError
 from cryptbench.results.manifest import FORMAT_VERSION, Manifest
 from cryptbench.results.records import Trial, standing
 
+LARGEST_RECORD = 32 * 2**20  # the manifest, or one trial
 _FROM_TOOLS = ("reason", "notes", "settings", "options")
 
 
@@ -75,7 +77,8 @@ class ResultsFolder:
 
     def drop_torn_line(self) -> None:
         """A crash may cut off the last record, and the next one must not be glued to it."""
-        content = self._read(self.trials_file)
+        with self._open(self.trials_file) as file:
+            content = file.read()
         os.truncate(self.trials_file, content.rfind(b"\n") + 1)
 
     def write_raw(self, trial_id: str, outputs: Mapping[str, str]) -> None:
@@ -87,8 +90,10 @@ class ResultsFolder:
             paths.write_whole(folder / safe_name, self.conceal(text).encode(errors="replace"))
 
     def manifest(self) -> Manifest:
+        with self._open(self.manifest_file) as file:
+            content = _within_limit(file.read(LARGEST_RECORD + 1), str(self.manifest_file))
         try:
-            fields = json.loads(self._read(self.manifest_file))
+            fields = json.loads(content)
             version = fields.get("format") if isinstance(fields, dict) else None
             if isinstance(version, int) and version > FORMAT_VERSION:
                 raise InputError(
@@ -96,25 +101,54 @@ class ResultsFolder:
                     f"{FORMAT_VERSION}. Upgrade cryptbench."
                 )
             return Manifest.model_validate(fields)
-        except ValueError as error:
-            raise InputError(f"{self.manifest_file} is damaged: {_cause(error)}.") from None
+        except (ValueError, RecursionError) as error:
+            raise InputError(
+                f"{self.manifest_file} is damaged: {_cause(error)}. Restore it from a copy."
+            ) from None
 
     def trials(self) -> list[Trial]:
-        trials = []
-        lines = self._read(self.trials_file).splitlines(keepends=True)
-        for number, line in enumerate(lines, start=1):
-            if not line.strip():
-                continue
-            try:
-                trials.append(Trial.model_validate_json(line))
-            except ValidationError as error:
-                if line.endswith(b"\n"):
-                    raise InputError(
-                        f"{self.trials_file}:{number}: not a trial record ({_cause(error)}). "
-                        "Restore or delete that line."
-                    ) from None
-                warn(f"{self.trials_file}:{number}: left out a line that was cut off.")
-        return standing(trials)
+        """A record that was copied twice counts once."""
+        found: dict[tuple[str, str, int], tuple[int, Trial]] = {}
+        for number, trial in self._records():
+            line, first = found.setdefault((trial.id, trial.host, trial.sitting), (number, trial))
+            if first is not trial and first != trial:
+                raise InputError(
+                    f"{self.trials_file}:{number}: line {line} has other results for the trial "
+                    f"{trial.id}. Keep each run in a folder of its own."
+                )
+        return standing([trial for _, trial in found.values()])
+
+    def results(self) -> tuple[Manifest, list[Trial]]:
+        """What is to be judged. A report of less than there was would replace the last copy."""
+        manifest, trials = self.manifest(), self.trials()
+        if manifest.imported_trials not in (None, len(trials)):
+            raise InputError(
+                f"{self.trials_file} holds {len(trials)} trials, and {manifest.imported_trials} "
+                "were imported. Restore it from a copy, or import again."
+            )
+        if not trials:
+            raise InputError(
+                f"{self.trials_file} holds no trial. Restore it from a copy or, if the run was "
+                "interrupted, use `cryptbench resume`."
+            )
+        return manifest, trials
+
+    def _records(self) -> Iterator[tuple[int, Trial]]:
+        with self._open(self.trials_file) as file:
+            lines = iter(lambda: file.readline(LARGEST_RECORD + 1), b"")
+            for number, raw in enumerate(lines, start=1):
+                place = f"{self.trials_file}:{number}"
+                line = _within_limit(raw, place).removeprefix(codecs.BOM_UTF8)
+                try:
+                    if line.strip():
+                        yield number, Trial.model_validate_json(line)
+                except ValidationError as error:
+                    if line.endswith(b"\n"):
+                        raise InputError(
+                            f"{place}: not a trial record ({_cause(error)}). Restore the file as "
+                            "it was written, in UTF-8, or delete a line that is beyond repair."
+                        ) from None
+                    warn(f"{place}: left out a line that was cut off.")
 
     def _concealed(self, part: Any) -> Any:
         if isinstance(part, dict):
@@ -123,9 +157,9 @@ class ResultsFolder:
             return [self._concealed(each) for each in part]
         return self.conceal(part) if isinstance(part, str) else part
 
-    def _read(self, file: Path) -> bytes:
+    def _open(self, file: Path) -> BinaryIO:
         try:
-            return file.read_bytes()
+            return file.open("rb")
         except OSError as error:
             raise InputError(
                 f"Cannot read {file}: {error.strerror}. "
@@ -133,7 +167,18 @@ class ResultsFolder:
             ) from None
 
 
-def _cause(error: ValueError) -> str:
+def _within_limit(record: bytes, place: str) -> bytes:
+    if len(record) > LARGEST_RECORD:
+        raise InputError(
+            f"{place} is damaged: it is past the limit of {LARGEST_RECORD >> 20} MiB. "
+            "Restore it from a copy."
+        )
+    return record
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, RecursionError):
+        return "it is nested too deeply"
     if not isinstance(error, ValidationError):
         return str(error)
     first = error.errors()[0]

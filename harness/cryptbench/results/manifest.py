@@ -40,4 +40,5 @@ class Manifest(Record):
     hosts: dict[str, dict[str, JsonValue]] = {}  # in place of `host`, when the run had `hosts:`
     machines: dict[str, MachineRecord] = {}  # by label
     machine_differences: dict[str, dict[str, JsonValue]] = {}  # property, then machine label
+    imported_trials: int | None = None  # how many `import` wrote
     notes: list[str] = []  # warnings, and why the rounds stopped

@@ -33,7 +33,7 @@ class Metric(Record):
     unit: str  # from the lab: B/s, ops/s, s, s/GiB, B
     amount: float | None  # None: the tool withheld it as too fast to measure
     per: float = 1
-    higher_is_better: bool
+    higher_is_better: bool | None  # None: it was imported, and nobody has said
 
     @property
     def value(self) -> float | None:
