@@ -20,6 +20,7 @@ workloads:
   - dbench:
       clients: {reduced: 12, full: [1, 6, 12, 48, 128, 256]}
       duration: {reduced: 3s, full: 600s}
+      sync: false
   - cipher: {size: {reduced: 8MiB, full: 256MiB}}
 cells: {reduced: claimed, full: all}
 rounds: {reduced: 4, full: 5}

@@ -94,8 +94,7 @@ def emulated(folder):
     faster = "mitigations=off norandmaps no_timer_check cryptomgr.notests nowatchdog"
     command = [
         *(system_packages.qemu(), "-nodefaults", "-display", "none", "-serial", f"file:{console}"),
-        # With a thread for each CPU, a nested guest now and then hangs while it loads a module.
-        *("-machine", "q35,kernel-irqchip=split", "-accel", "tcg,thread=single,tb-size=2048"),
+        *("-machine", "q35,kernel-irqchip=split", "-accel", "tcg,thread=multi,tb-size=2048"),
         *("-cpu", ",-".join(["max", *SLOW_TO_EMULATE]), "-smp", "2", "-m", "6G"),
         *("-device", "intel-iommu,intremap=on,caching-mode=on", "-device", "virtio-rng-pci"),
         *("-kernel", built / "vmlinuz", "-initrd", built / "initrd.img"),

@@ -2,6 +2,7 @@
 
 import pytest
 
+from cryptbench.analysis.comparability import LEAST_SHARE
 from cryptbench_guest.options import MIB
 
 pytestmark = [pytest.mark.vm, pytest.mark.full]
@@ -63,5 +64,12 @@ def test_the_example_plug_in_runs_in_an_image_with_its_package(lab):
     run = lab.measure("run", "own-workload")
     trials = run.select(kind="measure", workload="backup")
     assert [trial.status for trial in trials] == ["ok"] * 4
-    [row] = run.rows(scheme="luks", metric="throughput")
+    [row] = run.rows(scheme="luks", metric="cpu_per_gib")
     assert float(row["ratio"]) > 0
+
+
+def test_each_mixed_workloads_defaults_reach_the_disk(lab):
+    names = "fio, fileserver, bonnie, iozone, postmark, dbench, multiuser, compile"
+    run = lab.run(f"schemes: [plain]\nworkloads: [{names}]\nrounds: 1\nexposure: false")
+    shares = {trial.workload: trial.traffic.share for trial in run.select(kind="measure")}
+    assert min(shares.values()) >= LEAST_SHARE, shares

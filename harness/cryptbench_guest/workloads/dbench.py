@@ -36,12 +36,12 @@ class Dbench(Workload):
         count("clients", 1, "One process each.", maximum=256),
         duration("duration", 2, "In whole seconds. dbench first warms up for a fifth of it.", 2),
         size("rate", None, "The most bytes a second for each client. By default no limit.", 1000),
-        flag("sync", False, "Each write waits for the disk (O_SYNC)."),
+        flag("sync", True, "Each write waits for the disk (O_SYNC). Without it, few reach it."),
     )
     programs = ("dbench",)
     cache = "mixed"
     tiny: ClassVar[Options] = {"rate": MIB}
-    variants = ({"clients": 2, "sync": True},)
+    variants = ({"clients": 2, "sync": False},)
 
     @classmethod
     def space(cls, options: Options) -> int:

@@ -34,10 +34,11 @@ def parse(output: str) -> tuple[int, int]:
 class Postmark(Workload):
     name = "postmark"
     summary = "PostMark: a mail server's creating, reading, appending and deleting of small files."
+    # With fewer files, nearly all are deleted before they are written back.
     accepts = (
-        count("files", 500, "At the start. Like the next two, divided among the processes."),
-        count("transactions", 1000, "Each reads or appends, and then creates or deletes."),
-        count("directories", 10, "At least one for each process."),
+        count("files", 20000, "At the start. Like the next two, divided among the processes."),
+        count("transactions", 10000, "Each reads or appends, and then creates or deletes."),
+        count("directories", 200, "At least one for each process."),
         count("processes", 1, "PostMarks that run at the same time.", maximum=32),
         size("min_file_size", 500, "The smallest new file."),
         size("max_file_size", 10000, "The largest file.", maximum=16 * MIB),
