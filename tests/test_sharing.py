@@ -123,7 +123,7 @@ def test_results_hold_nothing_private_and_resume_after_down(command, monkeypatch
     assert resumed.status == 0, resumed.err
     assert everything(lab.plans[1]) == everything(lab.plans[0])
 
-    selftest_report.write(folder)
+    selftest_report.write(lab.plans[0], folder)
     assert leaks(folder.path) == []
     assert "ACCOUNT on local" in next(folder.path.glob("raw/*/said")).read_text()
     assert "ACCOUNT on local" in folder.report_file.read_text()

@@ -1,7 +1,8 @@
 name: zhan-2010
 description: >-
   Zhan (2010), "Comparison of automated, user-transparent encryption facilities under Linux and
-  Windows operating systems". Debian stands in for RHEL and Ubuntu, and NWChem for Gaussian.
+  Windows operating systems". Debian stands in for RHEL and Ubuntu, NWChem for Gaussian, and
+  BitLocker's format in dm-crypt for its driver.
 machine:
   - name: internal
     memory: &memory {reduced: 512MiB, full: 2GiB}
@@ -21,6 +22,7 @@ schemes:
   - luks: {version: 1, mode: cbc-essiv, filesystem: ext3, backing: [device, lvm]}
   - ecryptfs: {key_bits: 128, filesystem: ext3}
   - truecrypt: {filesystem: [ext3, ntfs]}
+  - bitlocker-format: {mode: cbc-diffuser, filesystem: ext3}
   - bitlocker
   - efs
 workloads:
@@ -88,6 +90,13 @@ claims:
     ratio: {min: 1}
     premises: *cpu
     published: seen, and not explained
+    source: *source
+  - says: BitLocker writes a large file a little slower than TrueCrypt.
+    of: {machine: internal, scheme: bitlocker-format, workload: dd, direction: write}
+    against: {scheme: truecrypt}
+    ratio: {min: 0.8, max: 0.99}
+    premises: {needs: Microsoft's BitLocker driver, unmet: its format in dm-crypt stands in}
+    published: 56 against 51 s for 3 GB
     source: *source
   - says: On a tree of files, EFS is slower than BitLocker.
     of: {machine: windows, scheme: efs, workload: tree-copy, trace: false}

@@ -68,6 +68,12 @@ class Scheme(Component):
         """Leave nothing running and nothing on top of the scratch disk."""
         raise NotImplementedError
 
+    def renew(self) -> None:
+        """Give the next pass of a trial an empty, open volume."""
+        self.close()
+        self.create()
+        self.open()
+
     def flush(self) -> None:
         """Return when all that was written has reached the scratch disk."""
         raise NotImplementedError

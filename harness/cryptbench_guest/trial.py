@@ -103,9 +103,7 @@ def _run_again(volume: Scheme, workload: Workload, meter: Meter) -> Result:
 
 def renew(volume: Scheme) -> None:
     with events.stage("set-up"):
-        volume.close()
-        volume.create()
-        volume.open()
+        volume.renew()
 
 
 def summarise(workload: Workload, results: list[Result], usage: Usage) -> dict[str, Any]:

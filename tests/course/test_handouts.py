@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from cryptbench import paths
-from cryptbench.course.labs import LESSONS
-from cryptbench.course.lesson import Answer
+from cryptbench.course.labs import LESSONS, find
+from cryptbench.course.lesson import Answer, Work
 
 each_lesson = pytest.mark.parametrize("lesson", LESSONS, ids=lambda lesson: lesson.name)
 
@@ -39,3 +39,30 @@ def test_the_checkout_holds_no_model_answer():
     for lesson in LESSONS:
         notes = (paths.DATA / "docs/teaching" / lesson.handout.name).read_text()
         assert re.findall(r"^## (.*)", notes, re.MULTILINE) == ["Solution"]
+
+
+@pytest.mark.parametrize(
+    ("lab", "name", "typed", "passes"),
+    [
+        ("tpm", "secret", "Thesis draft: {}", True),
+        ("tpm", "secret", '"Thesis draft: {}"', True),
+        ("tpm", "secret", "{} or another", False),
+        ("tpm", "predicted", "0x{}", True),
+        ("stolen-disk", "size", "{:,} bytes", True),
+        ("stolen-disk", "size", "1 {}", False),
+    ],
+)
+def test_an_answer_in_the_handouts_own_words_is_right(lab, name, typed, passes):
+    answer = typed.format(find(lab).values("seed")[name])
+    assert find(lab).passed("seed", Work(answers={name: answer})) == [name] * passes
+
+
+@each_lesson
+def test_no_answer_is_the_same_for_every_student(lesson):
+    for name in (check.name for check in lesson.checks if isinstance(check, Answer)):
+        assert len({lesson.values(str(seed))[name] for seed in range(20)}) > 2, name
+
+
+def test_answers_that_an_earlier_release_asked_for_keep_their_points():
+    work = Work(answers={"cbc-blocks": "2", "xts-blocks": "1"})
+    assert find("integrity").passed("seed", work) == ["cbc-damage", "xts-damage"]

@@ -50,7 +50,7 @@ def _requirements():
 def _supply(root, public_key):
     home, programs = root / "home/tester", root / "usr/local/bin"
     cache = home / ".cache/cryptbench"
-    build = cache / "images" / f"{image_build.folder_of(RECIPE).name}.building"
+    build = cache / "images" / image_build.work_folder(RECIPE).name
     for folder in (home / ".ssh", programs, build):
         folder.mkdir(parents=True, exist_ok=True)
     (home / ".ssh/authorized_keys").write_text(public_key)

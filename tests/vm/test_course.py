@@ -8,6 +8,7 @@ import shlex
 import pytest
 
 from cryptbench import paths
+from cryptbench.course.assignment import Assignment
 from cryptbench.course.labs import LESSONS, find
 from cryptbench.course.lesson import Answer
 from tests.vm.driver import Driver
@@ -19,6 +20,9 @@ PLAYABLE = [
     for lesson in LESSONS
     if lesson.has_been_run
 ]
+WHOLE_STATE = """
+find . -xdev -type f -exec cksum {} + | sort; tpm2_pcrread sha256:16; ls /dev/mapper; findmnt -rn
+"""
 
 
 def tasks(page):
@@ -109,6 +113,18 @@ def test_work_outlives_resets_and_the_vm_without_a_check(student):
 
 
 @pytest.mark.parametrize("lesson", PLAYABLE)
+def test_a_handouts_own_commands_earn_no_point(student, lesson):
+    student.start(lesson.name)
+    shown = student.in_lab(lesson.name, "".join(tasks(lesson.handout).values())).lower()
+    checked = student.cryptbench("course", "check", lesson.name, status=1)
+    assert f"0 of {len(lesson.checks)} checks" in checked
+    values = lesson.values(Assignment.read(student.folder / "assignments/1.assignment.json").seed)
+    secrets = [str(values[c.name]) for c in lesson.checks if isinstance(c, Answer)]
+    # A short number can be among the output by chance.
+    assert [secret for secret in secrets if len(secret) > 5 and secret in shown] == []
+
+
+@pytest.mark.parametrize("lesson", PLAYABLE)
 def test_a_lab_from_roster_to_gradebook(student, lesson):
     total = len(lesson.checks)
     in_vm = functools.partial(student.in_lab, lesson.name)
@@ -128,6 +144,10 @@ def test_a_lab_from_roster_to_gradebook(student, lesson):
         if "question.txt" in commands:
             run_own_experiment(student, lesson, shown)
         print(heading, shown, in_vm(solutions.pop(heading, "")), sep="\n")
+        if "3." in heading:
+            before = in_vm(WHOLE_STATE)
+            check(None)
+            assert in_vm(WHOLE_STATE) == before
     assert not solutions
     in_vm("echo '=my notes' >notes.txt")
     assert f"{total} of {total} checks" in check(0)

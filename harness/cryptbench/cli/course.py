@@ -148,9 +148,10 @@ def check(
         "results/latest"
     ),
 ) -> None:
-    """Check your work, with a hint for each miss, and record it for `submit`."""
+    """Check your work, with a hint for each wrong answer, and record it for `submit`."""
     from cryptbench.course import classroom, labs, progress
     from cryptbench.course.guest import Desk
+    from cryptbench.course.lesson import State
     from cryptbench.lab import lock
 
     lesson, own = labs.find(lab), progress.current()
@@ -169,9 +170,11 @@ def check(
         if each.name in passed:
             when = "" if each.name in passed_now else " (in an earlier attempt)"
             out.print(f"ok     {each.name}{when}", style="green")
+        elif each.name in work.answers:
+            out.print(f"wrong  {each.name}: {each.hint}", soft_wrap=True)
         else:
-            mark = "wrong" if each.name in work.answers else "to do"
-            out.print(f"{mark}  {each.name}: {each.hint}", soft_wrap=True)
+            goal = f": {each.hint}" if isinstance(each, State) else ""
+            out.print(f"to do  {each.name}{goal}", soft_wrap=True)
     out.print(f"{len(passed)} of {len(lesson.checks)} checks pass.")
     raise typer.Exit(0 if len(passed) == len(lesson.checks) else 1)
 

@@ -28,7 +28,7 @@ def run(
 
 
 def resume(folder: Annotated[Path, typer.Argument(help="An interrupted run's folder.")]) -> None:
-    """Complete an interrupted run. No finished trial is repeated."""
+    """Complete an interrupted run. Only a round that was cut runs again."""
     from cryptbench.results.folder import ResultsFolder
     from cryptbench.run import start
 
@@ -49,15 +49,24 @@ def selftest(
     ] = None,
 ) -> None:
     """Prove every scheme and cipher of an image, and run every workload, tiny."""
+    from cryptbench.results.folder import ResultsFolder
     from cryptbench.run import selftest as suite
-    from cryptbench.run import selftest_report
-    from cryptbench.run.start import new_run
+    from cryptbench.run import selftest_report, start
 
-    folder = new_run(suite.plan_for(image, quick, only or []), output, once=True)
-    counts = Counter(trial.status for trial in folder.trials())
-    out.print(", ".join(f"{count} {status}" for status, count in counts.most_common()))
-    out.print(f"Records: {folder.path}", soft_wrap=True)
-    out.print(f"For a bug report: {selftest_report.write(folder)}", soft_wrap=True)
+    planned = suite.plan_for(image, quick, only or [])
+    folder = ResultsFolder(output or start.default_folder(planned))
+    ResultsFolder.require_unused(folder.path)
+    stopped_by = ""
+    try:
+        start.new_run(planned, folder.path, once=True)
+        counts = Counter(trial.status for trial in folder.trials())
+        out.print(", ".join(f"{count} {status}" for status, count in counts.most_common()))
+    except BaseException as error:
+        stopped_by = f"{type(error).__name__}: {error}"
+        raise
+    finally:
+        file = selftest_report.write(planned, folder, stopped_by)
+        out.print(f"For a bug report: {file}", soft_wrap=True)
     _require_no_failure(folder, ("failed", "timeout", "invalid"))
 
 

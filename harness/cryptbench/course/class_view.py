@@ -47,8 +47,12 @@ def page(grades: Sequence[Grade], title: str) -> bytes:
 
 def _outcome(own: Grade, lesson: Lesson, check: Answer | State) -> Outcome:
     lab = own.labs[lesson]
-    given = lab.whole.answers.get(check.name, "")
-    right = str(lesson.values(own.seed)[check.name]) if isinstance(check, Answer) else ""
+    given = right = ""
+    if isinstance(check, Answer):
+        answers = lab.whole.answers
+        is_former = check.name not in answers and check.formerly in answers
+        name = check.formerly if is_former else check.name
+        given, right = answers.get(name, ""), str(lesson.values(own.seed)[name])
     if check.name in lab.passed:
         return Outcome(check.name, "passed", given, right)
     result = "late" if check.name in lab.passed_late else "wrong" if given else "not done"

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from cryptbench import commands
 from cryptbench.course.assignment import Assignment
-from cryptbench.course.lesson import Answer, Lesson, Work
+from cryptbench.course.lesson import Lesson, Work
 from cryptbench.errors import CryptbenchError
 from cryptbench.lab.ssh import SshTarget
 
@@ -68,8 +68,9 @@ class Desk:
                 f"notes.txt in {self.folder} has over {LONGEST_NOTES:,} characters. Shorten it."
             )
         pairs = (line.partition(":") for line in said["answer"])
+        given = {name.strip().lower(): value.strip() for name, found, value in pairs if found}
         return Work(
-            answers={name.strip().lower(): value.strip() for name, found, value in pairs if found},
+            answers={name: given[name] for name in self.lesson.asked if name in given},
             states=said["state"],
             notes="\n".join(notes.splitlines()).rstrip().lstrip("\n"),
         )
@@ -80,11 +81,10 @@ class Desk:
 
     def _variables(self, own: Assignment) -> dict[str, str]:
         values = self.lesson.values(own.seed)
-        asked = [check.name for check in self.lesson.checks if isinstance(check, Answer)]
         return {
             **{name.replace("-", "_"): str(value) for name, value in values.items()},
             "owner": own.fingerprint,
-            "answers": " ".join([*asked, *self.lesson.reviewed_answers]),
+            "answers": " ".join(self.lesson.asked),
         }
 
 

@@ -29,13 +29,14 @@ class Answer(NamedTuple):
     name: str
     hint: str
     is_unique: bool = True  # False: students may share it, or guess another's, by chance
+    formerly: str = ""  # the answer that stored work of release 0.1 has in its place
 
 
 class State(NamedTuple):
     """Passes when the lesson's script, or its `review`, reports this name."""
 
     name: str
-    hint: str
+    hint: str  # the goal and not the way, since it is shown before any try
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,12 @@ class Lesson:
     def handout(self) -> Path:
         return paths.DATA / "docs" / "course" / f"{self.name}.md"
 
+    @property
+    def asked(self) -> list[str]:
+        """The names that `answer` takes."""
+        answers = (check.name for check in self.checks if isinstance(check, Answer))
+        return [*answers, *self.reviewed_answers]
+
     def values(self, seed: str) -> Values:
         return _drawn(self, seed)
 
@@ -64,7 +71,8 @@ class Lesson:
         def passes(check: Answer | State) -> bool:
             if isinstance(check, State):
                 return check.name in work.states
-            return tidy(work.answers.get(check.name, "")) == str(values[check.name])
+            names = filter(None, (check.name, check.formerly))
+            return any(_is_right(work.answers.get(name, ""), values[name]) for name in names)
 
         return [check.name for check in self.checks if passes(check)]
 
@@ -82,6 +90,13 @@ class Lesson:
 @functools.cache
 def _drawn(lesson: Lesson, seed: str) -> Values:
     return lesson.draw_values(Draw(seed, lesson.name))
+
+
+def _is_right(answer: str, value: int | str) -> bool:
+    """A number may come with its unit, and a word at the end of the line where it was found."""
+    if isinstance(value, int):
+        return tidy(re.sub(r"(?i)\s*(bytes?|kib|blocks?)\W*$", "", answer)) == str(value)
+    return tidy(answer).rpartition(" ")[2].removeprefix("0x") == value
 
 
 def tidy(answer: str) -> str:

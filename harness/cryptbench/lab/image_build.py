@@ -63,6 +63,11 @@ def folder_of(recipe: ImageRecipe) -> Path:
     return paths.cache() / "images" / f"{recipe.name}-{recipe.inputs_hash}"
 
 
+def work_folder(recipe: ImageRecipe) -> Path:
+    """It outlives a build that failed."""
+    return Path(f"{folder_of(recipe)}.building")
+
+
 def _build_once(recipe: ImageRecipe) -> Image:
     folder = folder_of(recipe)
     folder.parent.mkdir(parents=True, exist_ok=True)
@@ -84,7 +89,7 @@ def _build_once(recipe: ImageRecipe) -> Image:
 def _build(recipe: ImageRecipe, folder: Path) -> None:
     """Only a finished image gets its name. A failed build keeps its base disk for the retry."""
     tools.install_missing()
-    work = Image(Path(f"{folder}.building"))
+    work = Image(work_folder(recipe))
     work.folder.mkdir(exist_ok=True)
     route = windows_image if recipe.windows else linux_image
     route.prepare(recipe, work.folder)

@@ -23,6 +23,11 @@ RESULTS = Path("results")
 LATEST = RESULTS / "latest"
 
 
+def default_folder(planned: Plan) -> Path:
+    name = re.sub(r"[^\w.-]+", "-", planned.experiment.name)[:60]
+    return RESULTS / f"{datetime.now():%Y%m%d-%H%M%S}-{name}"
+
+
 def new_run(planned: Plan, output: Path | None, *, once: bool = False) -> ResultsFolder:
     if output:
         ResultsFolder.require_unused(output)
@@ -33,8 +38,7 @@ def new_run(planned: Plan, output: Path | None, *, once: bool = False) -> Result
         labs.up(ready)
         licence.check(ready[0])
         manifest = conditions.manifest(ready)
-        name = re.sub(r"[^\w.-]+", "-", planned.experiment.name)[:60]
-        folder = ResultsFolder.create(output or RESULTS / f"{datetime.now():%Y%m%d-%H%M%S}-{name}")
+        folder = ResultsFolder.create(output or default_folder(planned))
         folder = replace(folder, conceal=concealer(planned))
         dump.write(planned, manifest.clock, folder.experiment_file)
         folder.write_manifest(manifest)

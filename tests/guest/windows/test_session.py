@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from cryptbench_guest import trial
 from cryptbench_guest.errors import TrialError
 from cryptbench_guest.meter import Meter
 from cryptbench_guest.options import MIB
@@ -90,3 +91,12 @@ def test_a_logon_whose_programs_die_leaves_the_other_schemes_running(windows, mo
     monkeypatch.setattr(launch.subprocess, "call", lambda command: 0 if "pytest" in command else 1)
     assert launch.main() == 0
     assert "ended with 0xC0000142" in capsys.readouterr().out
+
+
+def test_further_passes_start_no_program(windows, opened):
+    volume = opened("bitlocker")
+    before = len(windows.commands)
+    for _ in range(5):
+        (volume.directory / "data").write_text("a pass")
+        trial.renew(volume)
+    assert (windows.commands[before:], list(volume.directory.iterdir())) == ([], [])

@@ -3,7 +3,12 @@ from cryptbench.course.lesson import Answer, Lesson, State, Values
 
 
 def _values(draw: Draw) -> Values:
+    noise = sorted(draw.shuffled("noise", range(512))[: draw.number("flips", 8, 20)])
+    struck = {offset // 16 for offset in noise}
     return {
+        "noise": " ".join(map(str, noise)),
+        "cbc-damage": len(struck | {block + 1 for block in struck if block < 31}),
+        "xts-damage": len(struck),
         "payee": draw.number("payee", 100_000, 499_999),
         "yours": draw.number("yours", 500_000, 999_999),
         "cbc-blocks": 2,
@@ -19,13 +24,19 @@ LESSON = Lesson(
     _values,
     (
         Answer(
-            "cbc-blocks",
-            "Count the lines that changed at all, even by one character.",
+            "cbc-damage",
+            "A flip harms its own block and the next one in the sector. Count each block once.",
             is_unique=False,
+            formerly="cbc-blocks",
         ),
-        Answer("xts-blocks", "Count the lines that changed at all.", is_unique=False),
-        State("forged", "Account digits start at byte 42. Flip the bytes 16 before them."),
-        State("replayed", "Copy sector 1 of xts-last-week.img over sector 1 of xts.img."),
+        Answer(
+            "xts-damage",
+            "Divide each offset by 16, and count each block once.",
+            is_unique=False,
+            formerly="xts-blocks",
+        ),
+        State("forged", "`bank cbc` must show your account, and the amount as it was."),
+        State("replayed", "`bank xts 1` must show last week's balance."),
         Answer(
             "damaged", "Read single sectors with iflag=direct, until one fails.", is_unique=False
         ),

@@ -14,6 +14,7 @@ open_volume() {
 prepare() {
     head -c 64 /dev/urandom >bank.key
     echo "$yours" >your-account.txt
+    tr ' ' '\n' <<<"$noise" >noise.txt
     truncate --size 4096 cbc.img xts.img
     truncate --size 4M aead.img
     cryptsetup luksFormat -q --pbkdf pbkdf2 --pbkdf-force-iterations 1000 --sector-size 512 \

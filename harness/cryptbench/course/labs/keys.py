@@ -2,12 +2,19 @@ from cryptbench.course.draw import Draw
 from cryptbench.course.lesson import Answer, Lesson, State, Values
 
 GPU_KIB = 24 * 1024 * 1024
+FAVOURITES = (
+    *("password", "letmein", "welcome", "sunshine", "princess", "dragon", "monkey", "football"),
+    *("iloveyou", "qwerty", "summer", "winter", "chocolate", "butterfly", "superman", "starwars"),
+    *("freedom", "shadow", "master", "pepper", "cookie", "secret", "laptop", "holiday"),
+)
 
 
 def _values(draw: Draw) -> Values:
     slot, weak_slot, argon_slot = draw.shuffled("slots", range(1, 8))[:3]
     memory = draw.number("memory", 4096, 8192)
-    candidates = [draw.word(f"candidate/{number}") for number in range(24)]
+    words = draw.shuffled("favourites", FAVOURITES)
+    candidates = [f"{word}{draw.number(f'year/{word}', 1970, 2025)}" for word in words]
+    former = [draw.word(f"candidate/{number}") for number in range(8, 24)]
     return {
         **{name: draw.word(name) for name in ("admin", "contractor", "secret", "rescued")},
         "slot": slot,
@@ -15,7 +22,9 @@ def _values(draw: Draw) -> Values:
         "argon-slot": argon_slot,
         "memory": memory,
         "candidates": " ".join(candidates),
-        "weak": draw.choice("weak", candidates[8:]),
+        "passphrase": draw.choice("passphrase", candidates[8:]),
+        "weak": draw.choice("weak", former),
+        "client": draw.word("client"),
         "at-once": GPU_KIB // memory,
     }
 
@@ -31,11 +40,16 @@ LESSON = Lesson(
             "With --verbose, `cryptsetup open` names the slot that a passphrase fits.",
             is_unique=False,
         ),
-        Answer("weak", "Try each line of wordlist.txt on old-laptop.img."),
+        Answer(
+            "passphrase",
+            "Try each line of wordlist.txt on old-laptop.img.",
+            is_unique=False,
+            formerly="weak",
+        ),
         Answer("at-once", "luksDump gives Argon2's memory in KiB. Round down.", is_unique=False),
         State("revoked", "The contractor's passphrase must fail, and the admin's must still work."),
-        Answer("secret", "Open vault.img with --header contractor-copy.hdr, and read its start."),
-        State("rekeyed", "Only `cryptsetup reencrypt` changes the volume key. Keep the data."),
+        Answer("secret", "Open retired.img with --header contractor-copy.hdr, and read its start."),
+        State("rekeyed", "The copied header must no longer read vault.img, and the admin must."),
         Answer("rescued", "Restore wrecked.hdr onto wrecked.img, and open it as the admin."),
     ),
 )

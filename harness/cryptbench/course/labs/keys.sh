@@ -9,13 +9,18 @@ prepare() {
     printf %s "$contractor" >contractor.txt
     tr ' ' '\n' <<<"$candidates" >wordlist.txt
 
-    luks_volume vault.img "$admin" "Client list: $secret"
+    luks_volume vault.img "$admin" "Old client list: $secret"
     add_key vault.img "$slot" "$contractor" "${CHEAP[@]}"
     cryptsetup luksHeaderBackup vault.img --header-backup-file contractor-copy.hdr
+    cp vault.img retired.img
+    cryptsetup luksErase -q retired.img
+    cryptsetup open --key-file admin.txt vault.img course-work
+    echo "Client list: $client" | dd of=/dev/mapper/course-work conv=sync,fsync status=none
+    cryptsetup close course-work
 
     truncate --size 4M old-laptop.img new-laptop.img
-    luks_format old-laptop.img "$weak" --key-slot "$weak_slot"
-    luks_format new-laptop.img "$weak" --key-slot "$argon_slot" \
+    luks_format old-laptop.img "$passphrase" --key-slot "$weak_slot"
+    luks_format new-laptop.img "$passphrase" --key-slot "$argon_slot" \
         --pbkdf argon2id --pbkdf-force-iterations 4 --pbkdf-memory "$memory" --pbkdf-parallel 1
 
     luks_volume wrecked.img "$admin" "Last backup: $rescued"
@@ -27,8 +32,8 @@ observe() {
     opens vault.img "$admin" || return
     opens vault.img "$contractor" && return
     state revoked
-    first_line vault.img "$admin" | grep -q "$secret" || return
+    first_line vault.img "$admin" | grep -q "$client" || return
     [ -e contractor-copy.hdr ] || return
-    first_line vault.img "$contractor" --header contractor-copy.hdr | grep -aq "$secret" ||
+    first_line vault.img "$contractor" --header contractor-copy.hdr | grep -aq "$client" ||
         state rekeyed
 }

@@ -18,7 +18,7 @@ LESSON = Lesson(
     _values,
     (
         Answer("account", "Search `strings plain.img` for the word 'account'."),
-        Answer("door-code", "No directory lists that file. Its blocks are still in plain.img."),
+        Answer("door-code", "Its blocks are still there: see `strings -e`."),
         Answer("label", "`cryptsetup luksDump` needs no key."),
         Answer("document", "Look up the locked file's size in catalogue.txt."),
         Answer("project", "Give the part of the file's name between 'merger-' and '.txt'."),

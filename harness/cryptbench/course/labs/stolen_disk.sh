@@ -21,7 +21,8 @@ new_disk() {
 plain_disk() {
     new_disk plain.img
     echo "Savings account: $account" >mnt/private/bank.txt
-    echo "Office door code: $door_code" >mnt/private/door.txt
+    echo "Shopping list: milk, stamps, a longer passphrase" >mnt/private/shopping.txt
+    echo "Office door code: $door_code" | iconv --to-code UTF-16LE >mnt/private/door.txt
     sync -f mnt
     rm mnt/private/door.txt
     umount mnt

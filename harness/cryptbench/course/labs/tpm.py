@@ -14,11 +14,12 @@ def _pcr(*measured: str) -> str:
 
 
 def _values(draw: Draw) -> Values:
-    names = ("loader", "kernel", "update", "recovery", "secret", "inherited")
+    names = ("loader", "kernel", "update", "recovery", "secret", "inherited", "next")
     words = {name: draw.word(name) for name in names}
     return {
         **words,
         "pcr": _pcr(words["loader"], words["update"]),
+        "predicted": _pcr(words["loader"], words["next"]),
         "old-kernel": draw.number("old-kernel", 1, 5),
     }
 
@@ -30,9 +31,13 @@ LESSON = Lesson(
     _values,
     (
         State("enrolled", "laptop.img needs a TPM token that is bound to PCR 16."),
-        Answer("pcr", "Give PCR 16 after the loader and the new kernel: 64 digits, without 0x."),
+        Answer(
+            "predicted",
+            "Extend 32 zero bytes by the loader's digest, then by the announced one.",
+            formerly="pcr",
+        ),
         Answer("secret", "Open laptop.img with recovery.txt, and read its first line."),
-        State("resealed", "Wipe the old TPM slot, and enrol while the new kernel is measured."),
+        State("resealed", "The TPM must open laptop.img after kernel-update, and only then."),
         Answer("inherited", "Boot each kernel in old-kernels/ until the TPM opens found.img."),
     ),
 )

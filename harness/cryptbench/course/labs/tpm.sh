@@ -4,6 +4,7 @@ prepare() {
     echo "$loader" >loader
     echo "$kernel" >kernel
     echo "$update" >kernel-update
+    echo "$next" | sha256sum | cut -c-64 >next-kernel.sha256
     printf %s "$recovery" >recovery.txt
     chmod 600 recovery.txt
     luks_volume laptop.img "$recovery" "Thesis draft: $secret"

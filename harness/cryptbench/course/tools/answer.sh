@@ -8,10 +8,11 @@ if [ -z "$folder" ]; then
 fi
 names=$(cat "$folder/.answer-names")
 for name in $names; do
-    if [ "$name" = "$1" ] && [ $# = 2 ] && [ -n "$2" ]; then
-        printf '%s: %s\n' "$1" "$2" | tee -a "$folder/answers.txt"
+    if [ "$name" = "$1" ] && [ -n "$2" ]; then
+        shift
+        printf '%s: %s\n' "$name" "$*" | tee -a "$folder/answers.txt"
         exit
     fi
 done
-echo "Usage: answer NAME VALUE. The value is one word, and the names are: $names" >&2
+echo "Usage: answer NAME VALUE. The names are: $names" >&2
 exit 2
