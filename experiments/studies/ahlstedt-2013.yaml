@@ -3,6 +3,7 @@ description: >-
   Ahlstedt and Granath Karlsson (2013), "Diskkrypteringsprestanda i GNU/Linux". dm-crypt opens the
   formats of loop-AES and TrueCrypt, so loop-AES's own driver is not measured.
 machine:
+  cpu_speed: {reduced: 5.4, full: 1} # AES-256 from 18.3 MB/s to 1.4 times the disk's 70
   memory: {reduced: 512MiB, full: 2GiB}
   aes_ni: false
   disk: {media: hdd-7200, size: {reduced: 512MiB, full: 10GiB}}

@@ -4,6 +4,7 @@ description: >-
   design also runs on Linux, where dm-crypt opens TrueCrypt's format. fio makes the patterns.
 machine:
   - name: linux
+    cpu_speed: {reduced: 17, full: 1} # AES from 19.9 MB/s to 1.4 times the 245 that the study read
     memory: {reduced: 512MiB, full: 8GiB}
     aes_ni: false
     disk: {media: [ssd, hdd-5400, hdd-7200, hdd-10000], size: {reduced: 512MiB, full: 2GiB}}
@@ -16,7 +17,7 @@ schemes:
       filesystem: [ext4, ntfs]
   - diskcryptor: {cipher: *ciphers}
 workloads:
-  - crystal: &sizes {size: {reduced: 32MiB, full: 1GiB}, duration: {reduced: 1s, full: 5s}}
+  - crystal: &sizes {size: {reduced: 32MiB, full: 1GiB}, duration: {reduced: 200ms, full: 5s}}
   - anvil: *sizes
   - cipher: {size: {reduced: 8MiB, full: 256MiB}}
 cells: {reduced: claimed, full: all}

@@ -4,6 +4,7 @@ description: >-
   Hurt You". dm-crypt stands in for Cryptoloop, EncFS for CFS, and eCryptfs for NCryptfs.
 machine:
   - name: linux
+    cpu_speed: {reduced: 1.16, full: 1} # AES-128 from 23.7 MB/s to the study's 27.5
     memory: 512MiB
     aes_ni: false
     disk: &disk {media: hdd-7200, size: {reduced: 512MiB, full: 2GiB}}

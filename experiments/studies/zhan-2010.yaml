@@ -5,6 +5,7 @@ description: >-
   BitLocker's format in dm-crypt for its driver.
 machine:
   - name: internal
+    cpu_speed: {reduced: 5.4, full: 1} # AES-256 from 18.3 MB/s to 1.4 times the disk's 70
     memory: &memory {reduced: 512MiB, full: 2GiB}
     aes_ni: false
     disk: &disk {media: hdd-7200, size: &size {reduced: 512MiB, full: 10GiB}}

@@ -1,6 +1,8 @@
 """Packer and QEMU themselves on the Windows template, with a machine whose CPUs never start."""
 
+import contextlib
 import os
+import select
 import shlex
 from dataclasses import replace
 
@@ -54,8 +56,9 @@ exec {shlex.quote(system_packages.qemu())} "$@" -S -m 64
     assert not stage.output.exists()
 
     pid, *arguments = (work / "arguments").read_text().split()
-    with pytest.raises(ProcessLookupError):
-        os.kill(int(pid), 0)
+    # QEMU may take a moment to die, and its parent is gone and reaps no zombie.
+    with contextlib.suppress(ProcessLookupError):
+        assert select.select([os.pidfd_open(int(pid))], [], [], 60)[0]
     hardware = recipe.windows.hardware
     assert {
         f"type=1,uuid={hardware['uuid']}",

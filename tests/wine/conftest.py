@@ -63,6 +63,10 @@ class WineLab:
             ssh=self.target,
             serial_log_ending=str,
             wait_for_ssh=float,
+            state="running",
+            console=lambda: "cryptbench: Started sshd\n" * next(_NUMBERS),
+            boot_stall=0,
+            progress=int,
             run=lambda remote, stdin, doing: self.target.run(remote, stdin=stdin),
         )
 

@@ -61,7 +61,7 @@ def test_codes_and_sizes(compiled):
 
 def test_layouts(compiled, monkeypatch):
     answers = (compiled(f"{kind} answer = {{{fields}}};") for kind, fields in ANSWERS.items())
-    monkeypatch.setattr(win32, "control", lambda *request, **size: next(answers))
+    monkeypatch.setattr(win32, "control", lambda *request, **size: next(answers, b""))
     assert disks.geometry("disk") == (4096, 5 << 32)
     assert disks.extent("drive") == ("PhysicalDrive3", 7, 9)
     assert disks.traffic("disk") == (1, 2, 3.0, 4)

@@ -11,8 +11,9 @@ _READY, _DONE = r"\\.\pipe\cryptbench-ready", r"\\.\pipe\cryptbench-done"
 SETTINGS = {
     # fio appends a redirection to a file that jobs of one name would fight over. rem swallows it.
     "exec_prerun": f"set /p line=<{_READY} & exit 0 & rem",
-    # A job opens this empty log as it ends. exec_postrun would start cmd.exe inside the window.
-    "write_hist_log": _DONE,
+    # A job opens this log as it ends. exec_postrun would start cmd.exe inside the window.
+    "write_lat_log": _DONE,
+    "log_avg_msec": str(2**31 - 1),  # so that it keeps no sample
     "per_job_logs": "0",
 }
 _winapi: Any = importlib.import_module("_winapi")
@@ -32,7 +33,7 @@ class Gates:
         self._ready = self._next
         _await(self._ready, goes_on)
         # A job fails at once on a pipe that nobody listens to yet.
-        self._done = self._listen(f"{_DONE}_clat_hist.log", len(self._ready))
+        self._done = self._listen(f"{_DONE}_lat.log", len(self._ready))
         self._next = self._listen(_READY, next(self._stages, 0))
 
     def open(self) -> None:
