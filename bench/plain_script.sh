@@ -1,6 +1,7 @@
 #!/bin/sh
 # Runs in a lab guest: the trials of `quick` with no harness, no checks and no records.
-# Each argument is one trial, as SCHEME:WORKLOAD. A LUKS scheme is named by its cipher.
+# Each argument is one trial, as SCHEME:WORKLOAD:READS, where READS is how often a file is read.
+# A LUKS scheme is named by its cipher.
 set -eu
 disk=/dev/$(lsblk -dno NAME,SERIAL | awk -v own="$(cat /etc/cryptbench-scratch-serial)" '$2 == own { print $1 "1" }')
 test -b "$disk"
@@ -38,14 +39,17 @@ job() {
     --thread --max-jobs=2 --output-format=json "$@" >/dev/null
 }
 
-prepared() {
+read_cold() {
   cp /run/random "$folder/data"
-  detach
-  attach
+  for _ in $(seq "${trial##*:}"); do
+    detach
+    attach
+    job "$@"
+  done
 }
 
 for trial in "$@"; do
-  scheme=${trial%:*} device=$disk folder=$lower
+  scheme=${trial%%:*} device=$disk folder=$lower
   case $scheme in
   aes | serpent)
     printf secret | cryptsetup luksFormat -q --key-file=- --cipher="$scheme-xts-plain64" --key-size=512 \
@@ -57,11 +61,11 @@ for trial in "$@"; do
   esac
   mke2fs -qF -T default -t ext4 -E nodiscard,lazy_itable_init=1,lazy_journal_init=1 "$device" >/dev/null
   attach
-  case ${trial#*:} in
-  seq-write) job --rw=write --bs=1048576 --end_fsync=1 ;;
-  seq-read) prepared && job --rw=read --bs=1048576 ;;
-  rand-read) prepared && job --rw=randread --bs=4096 --io_size=1048576 ;;
-  small-files)
+  case $trial in
+  *:seq-write:*) job --rw=write --bs=1048576 --end_fsync=1 ;;
+  *:seq-read:*) read_cold --rw=read --bs=1048576 ;;
+  *:rand-read:*) read_cold --rw=randread --bs=4096 --io_size=4194304 ;;
+  *:small-files:*)
     python3 -S -c 'import os, sys
 for n in range(200):
     os.makedirs(f"{sys.argv[1]}/{n % 10}", exist_ok=True)

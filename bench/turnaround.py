@@ -16,6 +16,7 @@ from statistics import median
 
 from bench.harness import Line, report
 from cryptbench.results.folder import ResultsFolder
+from cryptbench.results.records import Trial
 from tests.vm.driver import Driver
 
 STAGES = ("set-up", "preparation", "measurement")
@@ -46,6 +47,12 @@ def daemons_kib(lab: Driver) -> int:
     return pages * os.sysconf("SC_PAGE_SIZE") // 1024
 
 
+def script_steps(trial: Trial) -> list[str]:
+    """A further pass reads the same file again, or writes to a new volume."""
+    cell = f"{trial.factors.get('scheme.cipher', trial.scheme)}:{trial.workload}"
+    return [f"{cell}:{trial.passes}"] * (1 if trial.workload.endswith("read") else trial.passes)
+
+
 def checks(lab: Driver) -> Iterator[Line]:
     lab.cryptbench("down")
     lab.cryptbench("image", "build", "debian-13")
@@ -68,7 +75,7 @@ def checks(lab: Driver) -> Iterator[Line]:
     rest = whole - proofs - sum(spent[stage] for stage in STAGES)
     yield Line("… the harness: pytest, checks, records and the report", f"{rest:.0f} s")
 
-    order = [f"{t.factors.get('scheme.cipher', t.scheme)}:{t.workload}" for t in others]
+    order = [step for trial in others for step in script_steps(trial)]
     script = Path(__file__).with_name("plain_script.sh").read_text()
     plain = timed(lab.ssh, shlex.join(["sh", "-c", script, "sh", *order]))
     ratio = (whole - proofs) / plain

@@ -6,7 +6,7 @@ import json
 import os
 import sys
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Callable, Mapping, Sequence
 
@@ -69,13 +69,21 @@ class Report:
         requests = self._total("read", "total_ios") + self._total("write", "total_ios")
         return rate(requests, self.usage.seconds, "iops")
 
-    def latencies(self) -> list[Metric]:
-        """Of the commoner direction. Several groups do different work, and get none."""
-        direction = max(("read", "write"), key=lambda name: self._total(name, "total_ios"))
+    def latencies(self, direction: str) -> list[Metric]:
+        """Of `read`, `write` or `sync`. Several groups do different work, and get none."""
         bins = self.groups[0][direction]["lat_ns"].get("bins")
         if len(self.groups) > 1 or not bins:
             return []
         return latencies({int(nanoseconds) / 1e9: count for nanoseconds, count in bins.items()})
+
+    def all_latencies(self) -> list[Metric]:
+        """Where there are several kinds of request, each kind's are under names of its own."""
+        kinds = {kind: each for kind in ("sync", "read", "write") if (each := self.latencies(kind))}
+        return [
+            replace(metric, name=f"{kind}_{metric.name}") if len(kinds) > 1 else metric
+            for kind, metrics in kinds.items()
+            for metric in metrics
+        ]
 
     def _total(self, direction: str, field: str) -> int:
         return sum(int(group[direction][field]) for group in self.groups)

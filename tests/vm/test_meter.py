@@ -71,3 +71,13 @@ workloads:
 """)
     for pattern in ("seq-write", "rand-write", "fileserver"):
         assert figures(run, workload=f"deflated-{pattern}")["deflated"] > 0.9
+
+
+@pytest.mark.full
+def test_quick_lasts_long_enough_to_decide_every_leading_row(lab):
+    run = lab.measure("run", "quick")
+    if run.folder.manifest().clock != "counted":
+        pytest.skip("in real time the outcome depends on the host's noise")
+    assert min(trial.timing.cpu_seconds for trial in run.select(kind="measure")) >= 0.05
+    compared = [row for row in run.rows(metric="cpu_per_gib") if row["scheme"] != "plain"]
+    assert [row["verdict"] for row in compared] == ["slower"] * 16

@@ -108,7 +108,7 @@ def _other_instruments(ours: Series, theirs: Series) -> Iterator[str]:
         yield reason
     meters = [side.circumstances.cpu_meter for side in (theirs, ours)]
     # With the old meter went other percentiles, and media that let short windows run free.
-    changed = ours.key.metric.startswith("latency_") or ours.circumstances.modelled_disk
+    changed = "latency_" in ours.key.metric or ours.circumstances.modelled_disk
     metered = ours.key.metric in CPU_COSTS or (changed and OLD_METER in meters)
     if metered and meters[0] != meters[1] and ours.manifest is not theirs.manifest:
         yield f"the meters differ ({' and '.join(meters)}): measure both with one"

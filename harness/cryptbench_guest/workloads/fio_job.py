@@ -148,7 +148,7 @@ class FioJob(Workload):
         found = stages(self.jobs)
         planned = [fio.Stage(sum(map(_threads, jobs)), flush=True) for jobs in found]
         done = fio.run_stages([str(self.file)], planned, meter)
-        metrics = [done.whole.throughput(), done.whole.iops(), *done.whole.latencies()]
+        metrics = [done.whole.throughput(), done.whole.iops(), *done.whole.all_latencies()]
         if len(found) > 1:
             for number, (jobs, stage) in enumerate(zip(found, done.stages), start=1):
                 metrics.append(stage.throughput(f"stage_{number}_{jobs[0]['name']}"))

@@ -71,7 +71,8 @@ class FioPattern(Workload):
         done = fio.run([self._job(volume)], meter)
         report = done.whole
         rates = [report.iops()] if self.pattern.startswith("rand") else []
-        return done.result([*rates, report.throughput(), *report.latencies()], self.handling)
+        latencies = report.latencies(self.pattern.replace("rand", ""))
+        return done.result([*rates, report.throughput(), *latencies], self.handling)
 
     def _job(self, volume: Scheme) -> dict[str, Value]:
         options = self.options

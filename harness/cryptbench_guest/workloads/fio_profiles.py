@@ -162,4 +162,5 @@ class FileServer(OneFile):
             job.update(number_ios=each, io_size=each * 64 * KIB)
         done = fio.run([job], meter)
         report = done.whole
-        return done.result([report.iops(), report.throughput(), *report.latencies()], self.handling)
+        metrics = [report.iops(), report.throughput(), *report.latencies("read")]
+        return done.result(metrics, self.handling)

@@ -11,14 +11,19 @@ def values(metrics):
     return {m.name: None if m.amount is None else m.amount / m.per for m in metrics}
 
 
-def test_fio_rates_use_the_window_and_latencies_the_commoner_direction(captured):
+def test_fio_rates_use_the_window_and_each_kind_of_request_has_its_own_latency(captured):
     [group] = fio.parse(captured("fio"))
     report = fio.Report([group], Usage(seconds=2))
     assert values([report.throughput(), report.iops()]) == {"throughput": MIB / 2, "iops": 128}
     assert report.read_bytes > 2 * report.written_bytes > 0
-    median = group["read"]["lat_ns"]["percentile"]["50.000000"]
-    assert values(report.latencies())["latency_p50"] == median / 1e9
-    assert fio.Report([group, group], Usage(seconds=2)).latencies() == []
+    found = values(report.all_latencies())
+    for kind in ("read", "write"):
+        median = group[kind]["lat_ns"]["percentile"]["50.000000"]
+        assert found[f"{kind}_latency_p50"] == median / 1e9
+    assert fio.Report([group, group], Usage(seconds=2)).all_latencies() == []
+
+    commits = group | {"read": {"lat_ns": {}}, "sync": {"lat_ns": {"bins": {"8000000": 100}}}}
+    assert values(fio.Report([commits], Usage()).all_latencies())["sync_latency_p99"] == 0.008
 
 
 def test_dd_gives_its_bytes(captured):
