@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cryptbench import commands, paths
-from cryptbench.lab import host, serial_log, system_packages
+from cryptbench.lab import host, serial_log
 from cryptbench.lab.patience import Patience
 from cryptbench.lab.site import HERE
 from cryptbench.lab.spec import SLOW_TO_EMULATE
@@ -92,8 +92,10 @@ def emulated(folder):
     [port] = host.free_ports(HERE, 1, set())
     kernel_args = "root=/dev/vda rw console=ttyS0 intel_iommu=on"
     faster = "mitigations=off norandmaps no_timer_check cryptomgr.notests nowatchdog"
+    own = built / "qemu"
     command = [
-        *(system_packages.qemu(), "-nodefaults", "-display", "none", "-serial", f"file:{console}"),
+        *(own / "ld-linux-x86-64.so.2", "--library-path", own, own / "qemu-system-x86_64"),
+        *("-L", own / "firmware", "-nodefaults", "-display", "none", "-serial", f"file:{console}"),
         *("-machine", "q35,kernel-irqchip=split", "-accel", "tcg,thread=multi,tb-size=2048"),
         *("-cpu", ",-".join(["max", *SLOW_TO_EMULATE]), "-smp", "2", "-m", "6G"),
         *("-device", "intel-iommu,intremap=on,caching-mode=on", "-device", "virtio-rng-pci"),

@@ -21,7 +21,7 @@ PACKAGES = [name for need in NEEDS for name in need.apt.split()]
 
 
 def ensure():
-    """A folder with disk.raw, vmlinuz, initrd.img and key."""
+    """A folder with disk.raw, vmlinuz, initrd.img, key and qemu/."""
     scripts = [file.read_text() for file in sorted(SCRIPTS.iterdir())]
     inputs = repr([scripts, PACKAGES, _requirements(), RECIPE.inputs_hash])
     folder = paths.cache() / "rig" / hashlib.sha256(inputs.encode()).hexdigest()[:12]
