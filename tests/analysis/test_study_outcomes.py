@@ -1,7 +1,6 @@
-"""The shipped studies, judged on made-up trials that have the ratios of docs/studies.md."""
+"""The shipped studies, judged on made-up trials whose ratios contradict each claim."""
 
 import html
-import re
 from pathlib import Path
 
 import pytest
@@ -16,10 +15,8 @@ PAGE = (Path(__file__).parents[2] / "docs/studies.md").read_text()
 COUNTED_CIPHER = 18  # MB/s, of AES without AES-NI
 
 
-def recorded(says):
-    """A claim's first measured ratio on the page, if it has one, and its outcome there."""
-    *_, measured, outcome = re.search(rf"\| {re.escape(says)} \|(.*)\|", PAGE)[1].split("|")
-    return float(measured.split()[0]) if measured.strip() else None, outcome.strip()
+def contrary(claim):
+    return claim.low / 2 if claim.low else claim.high * 2
 
 
 def measured(labels, name, value):
@@ -36,15 +33,16 @@ def claims_of(study):
     machines = {
         each.label: machine({"disk.media": each.options["disk.media"]}) for each in planned.machines
     }
+    runnable = {cell.labels for cell in planned.runnable}
     for claim in planned.claims:
-        if not claim.not_tested and recorded(claim.says)[0]:
-            assert claim.cells <= {cell.labels for cell in planned.runnable}
+        if not claim.not_tested and (claim.premises or claim.clocks):
+            assert claim.cells <= runnable
             yield claim, {"claims": [claim], "machines": machines, "clock": "counted"}
 
 
 def trials_of(claim, cipher_speed):
     values = {pair.against: cipher_speed for pair in claim.pairs}
-    values |= {pair.cell: cipher_speed * recorded(claim.says)[0] for pair in claim.pairs}
+    values |= {pair.cell: cipher_speed * contrary(claim) for pair in claim.pairs}
     speeds = {labels: cipher_speed for premise in claim.premises for labels in premise.cells}
     return [
         each
@@ -58,8 +56,8 @@ def test_the_counted_cpu_and_the_stand_ins_refute_nothing(study):
     for claim, conditions in claims_of(study):
         (found,) = judge(manifest(**conditions), trials_of(claim, COUNTED_CIPHER))
         assert found.measured, claim.says
-        assert found.outcome != "does not hold", claim.says
-        assert recorded(claim.says)[1].startswith(found.outcome), claim.says
+        assert found.outcome == "not tested", claim.says
+        assert f"| {claim.says} |" in PAGE
 
 
 @pytest.mark.parametrize(
@@ -79,8 +77,8 @@ def test_a_machine_with_the_studys_cipher_speed_is_judged(study, says, speed):
 @pytest.mark.parametrize(
     ("says", "reason", "ratio"),
     [
-        ("On the internal", "a cipher that outruns the disk (measured 18.0 MB/s", "0.229"),
-        ("On writes", "the CPU time of one process (the lab counts the whole guest)", "0.801"),
+        ("On the internal", "a cipher that outruns the disk (measured 18.0 MB/s", "0.355"),
+        ("On writes", "the CPU time of one process (the lab counts the whole guest)", "1.50"),
     ],
 )
 def test_the_reason_and_the_figure_reach_the_reader(command, tmp_path, says, reason, ratio):
