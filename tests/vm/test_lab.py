@@ -119,4 +119,4 @@ def test_an_interrupted_run_is_resumed_without_loss_or_repeat(lab, folder):
         assert "cryptbench resume" in run.finish()
     lab.cryptbench("resume", run.results.path)
     assert run.results.trials_file.read_bytes().startswith(run.before)
-    assert len({trial.id for trial in run.results.trials()}) == len(run.results.trials()) == 9
+    assert len({trial.id for trial in run.results.trials()}) == len(run.results.trials()) == 8

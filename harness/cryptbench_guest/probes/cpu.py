@@ -45,13 +45,13 @@ def parse_stat(text: str, uptime: float) -> CpuTime:
     return CpuTime(len(each) * uptime - idle - iowait, stolen / len(each))
 
 
-def by_task() -> dict[tuple[str, str], float]:
-    """The seconds that each thread has run, by its number and name."""
+def by_task() -> dict[str, tuple[float, str]]:
+    """By its number, the seconds that each thread has run and its name, which may change."""
     found = {}
     for task in Path("/proc").glob("[0-9]*/task/*"):
         try:
             name, times = (task / "comm").read_text(), (task / "schedstat").read_text()
         except OSError:
             continue  # it has ended
-        found[task.name, name.strip()] = int(times.split()[0]) / 1e9
+        found[task.name] = int(times.split()[0]) / 1e9, name.strip()
     return found

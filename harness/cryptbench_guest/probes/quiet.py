@@ -39,8 +39,8 @@ def wait(disk: Path) -> str | None:
 def _users() -> str:
     if platforms.HERE != "linux":
         return ""
-    before = cpu.by_task()
+    before = {task: seconds for task, (seconds, _) in cpu.by_task().items()}
     time.sleep(LONGEST_LOOK)
-    spent = {task: seconds - before.get(task, 0) for task, seconds in cpu.by_task().items()}
-    busiest = sorted(spent, key=lambda task: -spent[task])[:3]
+    spent = ((total - before.get(task, 0), name) for task, (total, name) in cpu.by_task().items())
+    busiest = sorted(spent, reverse=True)[:3]
     return f", and the busiest tasks were {', '.join(name for _, name in busiest)}"
