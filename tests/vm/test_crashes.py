@@ -1,4 +1,4 @@
-"""Real crashes in the middle of a run. None may lose or repeat a finished trial."""
+"""Real crashes in the middle of a run. None may lose a finished round, or count a trial twice."""
 
 import os
 import re
@@ -8,12 +8,13 @@ from pathlib import Path
 
 import pytest
 
+from cryptbench.results.folder import ResultsFolder
 from tests.loop_devices import run as system
 from tests.vm.driver import Background
 
 pytestmark = [pytest.mark.vm, pytest.mark.full]
 EXPERIMENT = "schemes: [plain, luks]\nworkloads: [seq-read: {size: 8MiB}]\nrounds: 3\ntimeout: 60s"
-TRIALS = 9  # two proofs, a warm-up and three rounds
+TRIALS = 8  # two proofs and three rounds
 
 
 @pytest.fixture
@@ -77,7 +78,7 @@ def test_a_full_disk_ends_with_advice_and_resumes(lab, state, tmp_path):
         assert "cryptbench resume" in output
         system("mount", "-o", "remount,size=50m", tmp_path)
         lab.cryptbench("resume", tmp_path)
-        assert len((tmp_path / "trials.jsonl").read_text().splitlines()) == TRIALS
+        assert len(ResultsFolder(tmp_path).trials()) == TRIALS
     finally:
         system("umount", tmp_path)
 
