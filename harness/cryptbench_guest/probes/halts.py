@@ -31,7 +31,8 @@ _TRIGGERS = (
 
 
 def are_traceable() -> bool:
-    return (_TRACING / "events/power/cpu_idle/hist").exists()
+    needed = ("synthetic_events", *(f"events/{event}/hist" for event, _ in _TRIGGERS[:-1]))
+    return all((_TRACING / name).exists() for name in needed)
 
 
 def start() -> None:
