@@ -2,7 +2,6 @@
 
 import re
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -34,8 +33,8 @@ def students(rig, tmp_path_factory):
         student.run(f"cryptbench ssh -- 'echo by {name} >{NOTES}; echo {name} >/run/in-memory'")
         return student
 
-    with ThreadPoolExecutor() as pool:
-        started = list(pool.map(begin, NAMES))
+    # One after the other, since the emulated host can crash while several guests boot at once.
+    started = list(map(begin, NAMES))
     yield started
     for student in started:
         student.run("cryptbench down")
