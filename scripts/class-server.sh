@@ -28,7 +28,7 @@ add_student() {
   ssh-keygen -lf "$2" >/dev/null
   [[ -r $3 ]] || { echo "Cannot read the assignment $3." >&2 && exit 2; }
   useradd --create-home --key HOME_MODE=0700 --shell /bin/bash --password '*' -- "$1"
-  [[ ! -e /dev/kvm ]] || usermod --append --groups kvm -- "$1"
+  ! getent group kvm >/dev/null || usermod --append --groups kvm -- "$1"
   as_student "$1" 'mkdir -p .ssh && cat >.ssh/authorized_keys' <"$2"
   as_student "$1" 'cat >assignment.json' <"$3"
   as_student "$1" "mkdir -p .cache/cryptbench && ln -s $shared/cache/cryptbench/{images,tools} .cache/cryptbench"

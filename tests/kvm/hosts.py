@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 import time
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from cryptbench import commands, paths
@@ -29,7 +29,6 @@ class Host:
     shell: list[str]  # takes a script as its last argument
     clone: str
     log: Path  # to follow, since commands take minutes
-    ssh: SshTarget | None = None
 
     def command(self, script):
         return [*self.shell, f"export COLUMNS=200; cd {shlex.quote(self.clone)} && {script}"]
@@ -64,11 +63,6 @@ class Host:
         packed = subprocess.check_output(self.command(f"tar -cC {folder} ."))
         subprocess.run(["tar", "-xC", copy], input=packed, check=True)
         return Run(ResultsFolder(copy), "")
-
-    def as_account(self, name, key):
-        """Another account of the emulated host, in its home."""
-        target = replace(self.ssh, user=name, key=key)
-        return Host(target.command(), ".", self.log.with_name(f"{name}.log"), target)
 
     def check_out(self):
         """What git knows of the working tree, so that an uncommitted change is tested too."""
@@ -117,6 +111,6 @@ def emulated(folder):
                     f"It {problem}. {serial_log.ending(console, HERE.read(console))}"
                 )
                 time.sleep(1)
-            yield Host(target.command(), "/home/tester/cryptbench", folder / "commands.log", target)
+            yield Host(target.command(), "/home/tester/cryptbench", folder / "commands.log")
         finally:
             qemu.kill()

@@ -71,7 +71,7 @@ def test_vcpus_are_pinned_and_their_machines_start_afresh(host):
     [_, two] = run.folder.manifest().machines.values()
     folder = re.search(r"Disks and logs: (.*)", host.cryptbench("status"))[1]
     threads = host.run(f"""(
-for status in /proc/$(pgrep -f '^[^ ]*qemu.*{folder}.* -smp 2,')/task/*/status; do
+for status in /proc/$(pgrep -f '^[^ ]*qemu.* -smp 2,.*{folder}')/task/*/status; do
   if grep -q '^Name:.CPU' $status; then grep ^Cpus_allowed_list $status | cut -f2; fi
 done
 )""")

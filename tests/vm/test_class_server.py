@@ -1,43 +1,54 @@
 """The class server's recipe, with three students at work at once."""
 
+import os
 import re
 import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
-from cryptbench.lab import ssh
+from cryptbench import images, paths
+from cryptbench.lab import host, image_build, ssh, system_packages
+from cryptbench.lab.site import HERE
+from tests.kvm.hosts import Host
+from tests.vm.test_hosts import SSHD
 
-pytestmark = [pytest.mark.vm, pytest.mark.full]
+pytestmark = [
+    *(pytest.mark.vm, pytest.mark.full),
+    pytest.mark.skipif(os.geteuid() != 0, reason="needs the right to mount"),
+]
 NAMES = ["first", "second", "third"]
 NOTES = "course/modes/notes.txt"
 QEMU = "pgrep -u $USER qemu-system"
 
 
 @pytest.fixture(scope="module")
-def students(rig, tmp_path_factory):
-    keys = tmp_path_factory.mktemp("keys")
-    # The emulated host would take minutes to build the image again.
-    rig.run("sudo mkdir -p /opt/cryptbench/cache/cryptbench")
-    rig.run("sudo cp -r ~/.cache/cryptbench/images /opt/cryptbench/cache/cryptbench")
-    rig.run("sudo bash scripts/class-server.sh install")
-    rig.run("cat >roster.csv", stdin="\n".join(["id,name", *(f"{n},{n}" for n in NAMES)]).encode())
-    rig.run("cryptbench course issue roster.csv")
-    for name in NAMES:
-        rig.run("cat >key.pub", stdin=ssh.make_key(keys / name).encode())
-        assignment = f"assignments/{name}.assignment.json"
-        rig.run(f"sudo bash scripts/class-server.sh add {name} key.pub {assignment}")
+def students(tmp_path_factory):
+    system_packages.install_missing([SSHD])
+    folder, [port] = tmp_path_factory.mktemp("class"), host.free_ports(HERE, 1, set())
+    logins = [ssh.SshTarget(port, folder / name, folder / "known", name) for name in NAMES]
+    for login in logins:
+        ssh.make_key(login.key)
+    command = ["unshare", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc", "bash"]
+    command += [Path(__file__).with_name("class-host.sh"), folder, paths.DATA]
+    command += [image_build.ensure(images.recipe("debian-13")).folder, str(port), *NAMES]
 
-    def begin(name):
-        student = rig.as_account(name, keys / name)
+    def begin(login):
+        student, name = Host(login.command(), ".", folder / f"{login.user}.log"), login.user
         student.run("cryptbench course start modes --assignment assignment.json")
         student.run(f"cryptbench ssh -- 'echo by {name} >{NOTES}; echo {name} >/run/in-memory'")
         return student
 
-    # One after the other, since the emulated host can crash while several guests boot at once.
-    started = list(map(begin, NAMES))
-    yield started
-    for student in started:
-        student.run("cryptbench down")
+    with subprocess.Popen(command) as server, ThreadPoolExecutor() as pool:
+        try:
+            while not logins[0].answers():
+                assert server.poll() is None
+                time.sleep(1)
+            yield list(pool.map(begin, logins))
+        finally:
+            server.kill()
 
 
 def test_no_student_reaches_anothers_vm_keys_or_answers(students):
@@ -76,8 +87,8 @@ def test_a_pause_frees_the_memory_and_keeps_the_work(students):
     assert student.run("cryptbench ssh -- cat /run/in-memory") == "first\n"
 
 
-def test_the_end_of_the_last_login_pauses_the_vm(rig, students):
-    login = students[1].ssh.command()
+def test_the_end_of_the_last_login_pauses_the_vm(students):
+    login = list(students[1].shell)
     login[login.index("-T")] = "-tt"
     with subprocess.Popen(login, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as other_login:
         other_login.stdin.write(b"echo here$?\n")
@@ -86,8 +97,8 @@ def test_the_end_of_the_last_login_pauses_the_vm(rig, students):
         subprocess.run(login, input=b"exit\n", capture_output=True, check=True)
         students[1].run(QEMU)
         other_login.kill()
-    rig.run("timeout 600 sh -c 'while pgrep -u second qemu-system; do sleep 2; done'")
-    rig.run("while pgrep -u second -x cryptbench; do sleep 1; done")
+    students[0].run("timeout 120 sh -c 'while pgrep -u second qemu-system; do sleep 2; done'")
+    students[0].run("while pgrep -u second -x cryptbench; do sleep 1; done")
     assert students[1].run("cryptbench ssh -- cat /run/in-memory") == "second\n"
 
 
