@@ -42,11 +42,6 @@ class Unit(NamedTuple):
     base: str
     scale: float
 
-    @property
-    def is_time(self) -> bool:
-        """A time, or a time for each of something, as in s/GiB."""
-        return self.base.partition("/")[0] == "s"
-
 
 class Quantity(NamedTuple):
     """A value as it is written. Its number waits for the column's decimal mark."""

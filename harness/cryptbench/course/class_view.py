@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from cryptbench.course import arrival, pages
+from cryptbench import pages
+from cryptbench.course import arrival
 from cryptbench.course.grading import Grade
 from cryptbench.course.labs import LESSONS
 from cryptbench.course.lesson import Answer, Lesson, State
@@ -35,6 +36,7 @@ def page(grades: Sequence[Grade], title: str) -> bytes:
         for check in lesson.checks
     ]
     return pages.render(
+        "cryptbench.course",
         "class.html",
         title=title,
         grades=grades,

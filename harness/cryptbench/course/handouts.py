@@ -6,8 +6,8 @@ from pathlib import Path
 from markdown_it import MarkdownIt
 from rich.markdown import Markdown
 
+from cryptbench import pages
 from cryptbench.console import out
-from cryptbench.course import pages
 from cryptbench.course.labs import LESSONS
 
 GUIDE = LESSONS[0].handout.with_name("guide.md")
@@ -31,4 +31,6 @@ def page() -> bytes:
         (file.stem, title, markdown.render(_LINK.sub(r"[\1](#\2)", file.read_text("utf-8"))))
         for title, file in handouts.items()
     ]
-    return pages.render("handouts.html", title="Labs on disk encryption", sections=sections)
+    return pages.render(
+        "cryptbench.course", "handouts.html", title="Labs on disk encryption", sections=sections
+    )

@@ -3,9 +3,7 @@
 import base64
 from collections.abc import Sequence
 
-import jinja2
-
-from cryptbench import own_files
+from cryptbench import own_files, pages
 from cryptbench.analysis.series import ALL_HOSTS
 from cryptbench.analysis.summary import Row
 from cryptbench.clocks import MEANING
@@ -51,13 +49,7 @@ def write_report(
 
 
 def _render(run: Run, sections: Sequence[Section], repeatable: bool) -> str:
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("cryptbench.report"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    templates = pages.templates("cryptbench.report")
     templates.filters["base64"] = lambda content: base64.b64encode(content).decode()
     templates.filters["counted"] = words.counted
     templates.globals["most_table_lines"] = MOST_TABLE_LINES
