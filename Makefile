@@ -40,7 +40,7 @@ clean: ## Also remove .venv and build files. Results and cached images stay
 	rm -rf .venv dist .hypothesis .mypy_cache .pytest_cache .ruff_cache
 
 docs: $(INSTALLED) ## Rewrite docs/reference.md from the source
-	$(BIN)/python -m cryptbench.reference >docs/reference.md
+	$(BIN)/python -m cryptbench.experiment.reference >docs/reference.md
 
 bench: $(INSTALLED_DEV) ## Split a run's wall time, beside a plain shell script
 	@$(BIN)/python -m bench.turnaround

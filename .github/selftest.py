@@ -4,12 +4,12 @@ import contextlib
 import os
 import sys
 
-from cryptbench import downloads, images
-from cryptbench.errors import CryptbenchError
-from cryptbench_guest.registry import Registry
+from cryptbench.images import downloads, recipes
+from cryptbench.support.errors import CryptbenchError
+from cryptbench_guest.session.registry import Registry
 
 
-def accept_unpinned(recipe: images.ImageRecipe) -> None:
+def accept_unpinned(recipe: recipes.ImageRecipe) -> None:
     """A published hash still has to match. The self-test reports what could not be fetched."""
     for download in map(downloads.declared().__getitem__, recipe.downloads):
         if not (download.sha256 or download.checksums):
@@ -20,7 +20,7 @@ def accept_unpinned(recipe: images.ImageRecipe) -> None:
                 print(f"{download.name}: SHA-256 {found}", flush=True)
 
 
-def choice(recipe: images.ImageRecipe) -> list[str]:
+def choice(recipe: recipes.ImageRecipe) -> list[str]:
     """On Windows `boot` rewrites the whole system disk, for which a runner has no room."""
     names = Registry().declared["windows"] if recipe.windows else {}
     return [f"--only={name}" for name in names if name != "boot"]
@@ -28,6 +28,6 @@ def choice(recipe: images.ImageRecipe) -> list[str]:
 
 if __name__ == "__main__":
     image, folder = sys.argv[1:]
-    accept_unpinned(images.recipe(image))
-    command = ["-m", "cryptbench", "selftest", image, "-o", folder, *choice(images.recipe(image))]
+    accept_unpinned(recipes.recipe(image))
+    command = ["-m", "cryptbench", "selftest", image, "-o", folder, *choice(recipes.recipe(image))]
     os.execv(sys.executable, [sys.executable, *command])

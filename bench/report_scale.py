@@ -31,8 +31,8 @@ def report(path: Path) -> tuple[float, float, float]:
     """Wall seconds, CPU seconds and peak MiB, imports included."""
     start = time.perf_counter()
     from cryptbench.analysis.summary import summarise
-    from cryptbench.analysis.summary_csv import write_summary
-    from cryptbench.report import write_report
+    from cryptbench.report.page import write_report
+    from cryptbench.report.summary_csv import write_summary
     from cryptbench.results.folder import ResultsFolder
 
     folder = ResultsFolder(path)

@@ -5,7 +5,7 @@ import pytest
 
 from cryptbench import cli
 from cryptbench.experiment import load, plan
-from cryptbench.lab import turns
+from cryptbench.host import turns
 
 
 @pytest.fixture(autouse=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from cryptbench import commands
+from cryptbench.support import commands
 
 needs_loop_devices = pytest.mark.skipif(
     not os.access("/dev/loop-control", os.W_OK), reason="needs the right to create loop devices"

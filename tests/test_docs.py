@@ -2,7 +2,8 @@ import re
 
 import pytest
 
-from cryptbench import paths, reference
+from cryptbench.experiment import reference
+from cryptbench.support import paths
 
 PAGES = [paths.DATA / "README.md", *sorted((paths.DATA / "docs").rglob("*.md"))]
 

@@ -6,9 +6,9 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 
-from cryptbench import downloads
-from cryptbench.downloads import Download
-from cryptbench.errors import CryptbenchError
+from cryptbench.images import downloads
+from cryptbench.images.downloads import Download
+from cryptbench.support.errors import CryptbenchError
 
 CONTENT = b"a disk"
 SHA256 = hashlib.sha256(CONTENT).hexdigest()

@@ -7,9 +7,10 @@ import urllib.request
 import pytest
 from ruamel.yaml import YAML
 
-from cryptbench import downloads, images, paths
-from cryptbench.errors import CryptbenchError
+from cryptbench.images import downloads, recipes
 from cryptbench.run import selftest
+from cryptbench.support import paths
+from cryptbench.support.errors import CryptbenchError
 
 GITHUB = paths.DATA / ".github"
 SCRIPT = runpy.run_path(str(GITHUB / "selftest.py"))
@@ -24,8 +25,8 @@ def test_it_has_every_image_whose_files_all_have_an_address():
     workflow = YAML(typ="safe").load(GITHUB / "workflows/guests.yml")
     free = [
         name
-        for name in images.names()
-        if all(downloads.declared()[file].url for file in images.recipe(name).downloads)
+        for name in recipes.names()
+        if all(downloads.declared()[file].url for file in recipes.recipe(name).downloads)
     ]
     assert workflow["jobs"]["selftest"]["strategy"]["matrix"]["image"] == free
 
@@ -35,7 +36,7 @@ def test_only_a_file_without_a_published_hash_is_taken_as_it_comes(monkeypatch):
         length = 0
 
     monkeypatch.setattr(urllib.request, "urlopen", lambda url, timeout: Response(b"content"))
-    recipe = images.recipe("windows-10")
+    recipe = recipes.recipe("windows-10")
     SCRIPT["accept_unpinned"](recipe)
     downloads.ensure([recipe.windows.drivers])
     with pytest.raises(CryptbenchError, match="its SHA-256 is"):
@@ -43,7 +44,7 @@ def test_only_a_file_without_a_published_hash_is_taken_as_it_comes(monkeypatch):
 
 
 def test_windows_leaves_out_boot_alone():
-    only = [word.removeprefix("--only=") for word in SCRIPT["choice"](images.recipe("windows-11"))]
+    only = [word.removeprefix("--only=") for word in SCRIPT["choice"](recipes.recipe("windows-11"))]
     whole, chosen = (selftest.plan_for("windows-11", False, names) for names in ([], only))
     assert {w.name for w in whole.workloads} - {w.name for w in chosen.workloads} == {"boot"}
-    assert SCRIPT["choice"](images.recipe("rocky-9")) == []
+    assert SCRIPT["choice"](recipes.recipe("rocky-9")) == []

@@ -3,10 +3,9 @@ import re
 
 import pytest
 
-from cryptbench import downloads, images
-from cryptbench.errors import CryptbenchError, InputError
-from cryptbench.lab import image_build
+from cryptbench.images import downloads, image_build, recipes
 from cryptbench.run import selftest
+from cryptbench.support.errors import CryptbenchError, InputError
 
 
 @pytest.fixture(autouse=True)
@@ -17,23 +16,23 @@ def empty_cache_and_no_build(tmp_path, monkeypatch):
 
 
 def test_the_images_use_exactly_the_declared_downloads():
-    recipes = [images.recipe(name) for name in images.names()]
-    used = {name for recipe in recipes for name in recipe.downloads}
-    used |= {name for r in recipes if r.windows for name in r.windows.optional_payload}
+    every = [recipes.recipe(name) for name in recipes.names()]
+    used = {name for recipe in every for name in recipe.downloads}
+    used |= {name for r in every if r.windows for name in r.windows.optional_payload}
     assert used == set(downloads.declared())
 
 
 def test_each_image_is_listed_with_its_one_status_in_the_docs(command):
-    rows = re.findall(r"^\| Guest \| (.*?) \|.* ?\|$", images.VERIFIED.read_text(), re.MULTILINE)
-    assert sorted(re.findall(r"`(.*?)`", " ".join(rows))) == images.names()
+    rows = re.findall(r"^\| Guest \| (.*?) \|.* ?\|$", recipes.VERIFIED.read_text(), re.MULTILINE)
+    assert sorted(re.findall(r"`(.*?)`", " ".join(rows))) == recipes.names()
     listed = {i["name"]: i["verified"] for i in json.loads(command("list", "images", "--json").out)}
     assert set(listed.values()) <= {"run", "run in an emulated host", "checked offline"}
     assert listed["debian-13"] == "run"
 
 
-@pytest.mark.parametrize("name", [n for n in images.names() if not images.recipe(n).windows])
+@pytest.mark.parametrize("name", [n for n in recipes.names() if not recipes.recipe(n).windows])
 def test_a_linux_build_fails_unless_fio_can_queue_requests(name):
-    recipe = images.recipe(name)
+    recipe = recipes.recipe(name)
     assert "fio --enghelp=libaio" in recipe.checks
     # The RHEL family packages the engine apart, as a weak dependency.
     assert ("fio-engine-libaio" in recipe.packages) == ("glibc-devel" in recipe.packages)
@@ -41,17 +40,17 @@ def test_a_linux_build_fails_unless_fio_can_queue_requests(name):
 
 @pytest.mark.parametrize("name", ["windows-10.iso", "bestcrypt.zip"])
 def test_a_supplied_file_makes_another_image(tmp_path, name):
-    hashes = {images.recipe("windows-10").inputs_hash}
+    hashes = {recipes.recipe("windows-10").inputs_hash}
     for content in ("one", "two"):
         (tmp_path / "own").write_text(content)
         downloads.supply(name, tmp_path / "own", None)
-        hashes.add(images.recipe("windows-10").inputs_hash)
+        hashes.add(recipes.recipe("windows-10").inputs_hash)
     assert len(hashes) == 3
 
 
 def test_missing_media_stop_a_lab_before_its_other_images_are_built():
     with pytest.raises(CryptbenchError, match=r"windows-7\.iso is missing\. Get a 64-bit"):
-        image_build.ensure_all({name: images.recipe(name) for name in ("debian-13", "windows-7")})
+        image_build.ensure_all({name: recipes.recipe(name) for name in ("debian-13", "windows-7")})
 
 
 @pytest.mark.parametrize(

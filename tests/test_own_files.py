@@ -11,10 +11,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cryptbench import own_files, paths
-from cryptbench.analysis.summary_csv import spreadsheet_cell
-from cryptbench.lab import vagrant
-from cryptbench.own_files import LEDGER
+from cryptbench.report.summary_csv import spreadsheet_cell
+from cryptbench.support import own_files, paths
+from cryptbench.support.own_files import LEDGER
+from cryptbench.testbeds.vm import vagrant
 
 
 def contents(folder):
@@ -112,7 +112,7 @@ def test_report_keeps_edits_and_follows_no_link(command, tmp_path):
 
 def test_run_refuses_a_real_folder_called_latest(command, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("cryptbench.lab.lock.exclusive", lambda: pytest.fail("The run began."))
+    monkeypatch.setattr("cryptbench.host.lock.exclusive", lambda: pytest.fail("The run began."))
     (tmp_path / "results/latest").mkdir(parents=True)
     refused = command("run", "quick")
     assert (refused.status, "results/latest" in refused.err) == (2, True)

@@ -11,12 +11,14 @@ from types import SimpleNamespace
 
 import pytest
 
-from cryptbench import commands, images, paths, private
 from cryptbench.experiment import load, plan
-from cryptbench.lab import box, image_build, system_packages, vagrant, windows_image
-from cryptbench.lab.image import PRODUCT_KEY
+from cryptbench.host import system_packages
+from cryptbench.images import box, image_build, recipes, windows_image
+from cryptbench.images.image import PRODUCT_KEY
 from cryptbench.results.folder import ResultsFolder
 from cryptbench.run import selftest_report
+from cryptbench.support import commands, paths, private
+from cryptbench.testbeds.vm import vagrant
 from cryptbench_guest import options
 from tests.run.stand_in_lab import StandIn
 
@@ -197,7 +199,7 @@ def build(monkeypatch):
     monkeypatch.setattr(image_build.tools, "install_missing", lambda: None)
     monkeypatch.setattr(image_build, "kvm_works", lambda *_: True)
     monkeypatch.setattr(image_build.downloads, "ensure", len)
-    return lambda: (image_build.ensure(images.recipe("windows-10")), modes)
+    return lambda: (image_build.ensure(recipes.recipe("windows-10")), modes)
 
 
 def test_no_other_account_can_use_a_builds_screen(build):

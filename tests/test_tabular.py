@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cryptbench import sheets, user_text
-from cryptbench.errors import InputError
-from cryptbench.tabular import read_table
+from cryptbench.support import sheets, user_text
+from cryptbench.support.errors import InputError
+from cryptbench.support.tabular import read_table
 
 TEXT = "id,name\n1,Zoë\n2,b\n"
 

@@ -4,8 +4,9 @@ import shutil
 
 import pytest
 
-from cryptbench import commands, images, paths
-from cryptbench.lab import tools
+from cryptbench.host import tools
+from cryptbench.images import recipes
+from cryptbench.support import commands, paths
 
 pytestmark = pytest.mark.tools
 
@@ -17,7 +18,7 @@ def test_shellcheck():
     commands.run([tools.ensure("shellcheck"), paths.DATA / ".ci/run", *scripts])
 
 
-@pytest.mark.parametrize("image", images.names())
+@pytest.mark.parametrize("image", recipes.names())
 def test_image_check(command, image):
     checked = command("image", "check", image)
     assert checked.status == 0, checked.err

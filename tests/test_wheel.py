@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from cryptbench import commands, paths
+from cryptbench.support import commands, paths
 
 STRAY_FILES = (
     "course-secret.json",

@@ -6,12 +6,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import ClassVar, Iterator
 
-from cryptbench_guest import devices, mounts, shell
-from cryptbench_guest.backing import BACKINGS
-from cryptbench_guest.filesystems import FILE_SYSTEMS, NONE, FileSystem
+from cryptbench_guest import shell
+from cryptbench_guest.layers.backing import BACKINGS
+from cryptbench_guest.layers.filesystems import FILE_SYSTEMS, NONE, FileSystem
 from cryptbench_guest.options import MIB, Option, Options, choice, size, text
 from cryptbench_guest.scheme import Scheme, Settings
-from cryptbench_guest.scratch import Scratch
+from cryptbench_guest.system.linux import devices, mounts
+from cryptbench_guest.system.linux.scratch import Scratch
 
 IN_PLACE_RESERVE = 8 * MIB
 MOUNT_OPTIONS = text("mount_options", "", "Added to the file system's, separated by commas.")

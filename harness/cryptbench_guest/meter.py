@@ -7,10 +7,10 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from typing import Iterator
 
-from cryptbench_guest import media
 from cryptbench_guest.probes import counters, quiet
 from cryptbench_guest.probes.counters import Usage
 from cryptbench_guest.scheme import Scheme
+from cryptbench_guest.system.linux import media
 
 
 class Window:

@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Dict, Iterator
 
-from cryptbench_guest import mounts
-from cryptbench_guest.component import Component
+from cryptbench_guest.contract.component import Component
 from cryptbench_guest.errors import TrialError
 from cryptbench_guest.options import MIB, Options, Value
-from cryptbench_guest.scratch import Scratch
+from cryptbench_guest.system.linux import mounts
+from cryptbench_guest.system.linux.scratch import Scratch
 
 Settings = Dict[str, Value]
 

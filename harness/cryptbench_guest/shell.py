@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 from typing import Mapping, Sequence, Union
 
-from cryptbench_guest import platforms
+from cryptbench_guest.contract import platforms
 from cryptbench_guest.errors import TrialError
 
 Arguments = Sequence[Union[str, int, Path]]

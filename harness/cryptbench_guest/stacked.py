@@ -7,13 +7,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import ClassVar, Iterator
 
-from cryptbench_guest import cgroup, mounts
 from cryptbench_guest.block import MOUNT_OPTIONS, VOLUME_SIZE
-from cryptbench_guest.filesystems import FILE_SYSTEMS
+from cryptbench_guest.layers.filesystems import FILE_SYSTEMS
 from cryptbench_guest.options import Option, Options, choice
 from cryptbench_guest.scheme import Scheme, Settings
 from cryptbench_guest.schemes.plain import Plain
-from cryptbench_guest.scratch import Scratch
+from cryptbench_guest.system.linux import cgroup, mounts
+from cryptbench_guest.system.linux.scratch import Scratch
 
 LOWER_OPTIONS = (
     choice("filesystem", FILE_SYSTEMS, "The lower file system."),

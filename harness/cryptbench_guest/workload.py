@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, Mapping, Sequence
 
-from cryptbench_guest.component import Component
+from cryptbench_guest.contract.component import Component
 from cryptbench_guest.meter import Meter
 from cryptbench_guest.options import Options
 from cryptbench_guest.probes.direct_io import Handling

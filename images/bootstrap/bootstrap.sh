@@ -1,6 +1,7 @@
 #!/bin/bash
 # Installs Debian natively, which is far quicker than in an emulated guest.
 # Usage: bootstrap.sh SUITE ARCHITECTURE PACKAGE,PACKAGE,... > tree.tar
+# The folder pytest/ beside it holds that program's wheels and their installer.
 # KEYRINGS may name a folder with the keys that sign the suite.
 set -euo pipefail
 cd "$(dirname "$0")"
@@ -21,6 +22,7 @@ mmdebstrap --variant=apt --format=tar --architectures="$2" --include="$3" \
   --dpkgopt='path-exclude=/usr/share/initramfs-tools/scripts/local-*/*' \
   ${KEYRINGS:+--keyring="$KEYRINGS"} \
   --essential-hook='sync-in overlay /' \
+  --customize-hook='copy-in pytest /tmp' \
   --customize-hook='upload finish.sh /finish.sh' \
   --customize-hook='chroot "$1" sh /finish.sh' \
   "$1" -

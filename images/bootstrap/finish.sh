@@ -4,6 +4,9 @@ set -eu
 rm /finish.sh
 kernel=$(basename /usr/lib/modules/*)
 
+sh /tmp/pytest/install-pytest.sh
+rm -r /tmp/pytest
+
 grub-mkimage --format=i386-pc --output=/boot/grub/core.img --prefix='(hd0,msdos1)/boot/grub' \
   biosdisk part_msdos ext2 iso9660 normal linux search test configfile boot
 cp /usr/lib/grub/i386-pc/boot.img /boot/grub/boot.img
@@ -18,5 +21,5 @@ systemctl enable systemd-networkd.service
 systemctl mask systemd-networkd-wait-online.service
 # Not "!": without PAM, sshd takes that for a locked account.
 usermod --password '*' root
-rm -f /etc/ssh/ssh_host_* /etc/resolv.conf /etc/hostname
+rm -f /etc/ssh/ssh_host_* /etc/resolv.conf /etc/hostname /etc/ssl/private/*
 : >/etc/machine-id

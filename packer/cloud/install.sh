@@ -44,14 +44,7 @@ for archive in /tmp/payload/*.tar.gz; do
   tar --extract --no-same-owner --exclude='*.1' --file "$archive" --directory /usr/local/bin
 done
 
-site=$(python3 -c 'import site; print(site.getsitepackages()[0])')
-for wheel in /tmp/payload/*.whl; do
-  python3 -m zipfile --extract "$wheel" "$site"
-done
-install /dev/stdin /usr/local/bin/pytest <<'END'
-#!/bin/sh
-exec python3 -m pytest "$@"
-END
+sh /tmp/payload/install-pytest.sh
 
 if [[ -e /etc/debian_version ]]; then apt-get clean; else dnf clean all; fi
 rm -rf /tmp/payload

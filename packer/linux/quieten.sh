@@ -17,7 +17,10 @@ services=(
   ldconfig.service
   lvm2-lvmpolld.socket
   lvm2-monitor.service
+  mdadm-shutdown.service
   modprobe@drm.service
+  postgresql.service
+  ssl-cert.service
   systemd-binfmt.service
   systemd-journal-catalog-update.service
   systemd-pstore.service

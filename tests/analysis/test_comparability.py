@@ -7,9 +7,9 @@ from cryptbench.analysis.comparing import Run, compare_runs
 from cryptbench.analysis.judging import judge
 from cryptbench.analysis.series import ALL_HOSTS, collect
 from cryptbench.analysis.summary import summarise
-from cryptbench.claims import Claim, Pair
-from cryptbench.clocks import emulates_avx
 from cryptbench.report.ranking import tied_for_best
+from cryptbench.results.claims import Claim, Pair
+from cryptbench.results.clocks import emulates_avx
 from cryptbench.results.records import Metric, Timing, Traffic
 from tests.factories import cpu_cost, machine, manifest, throughput, trial
 

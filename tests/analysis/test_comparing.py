@@ -2,9 +2,9 @@ import pytest
 
 from cryptbench.analysis.comparing import Run, compare_runs
 from cryptbench.analysis.differences import manifest_differences
-from cryptbench.errors import InputError
 from cryptbench.results.manifest import Design, MachineRecord
 from cryptbench.results.records import Metric
+from cryptbench.support.errors import InputError
 from tests.analysis.simulation import false_regressions
 from tests.factories import cpu_cost, manifest, rounds, throughput, trial
 

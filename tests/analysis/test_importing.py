@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cryptbench.analysis.importing import import_files
 from cryptbench.analysis.quantities import parse_number, split_quantity
 from cryptbench.analysis.summary import summarise
-from cryptbench.errors import InputError
+from cryptbench.importer.importing import import_files
+from cryptbench.support.errors import InputError
 
 HEADER = "scheme,workload,value"
 

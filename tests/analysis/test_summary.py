@@ -7,7 +7,7 @@ from scipy import stats
 
 from cryptbench.analysis.series import ALL_HOSTS
 from cryptbench.analysis.summary import summarise
-from cryptbench.analysis.summary_csv import spreadsheet_cell, write_summary
+from cryptbench.report.summary_csv import spreadsheet_cell, write_summary
 from cryptbench.results.manifest import Design
 from cryptbench.results.records import Cell, Traffic
 from tests.factories import cpu_cost, machine, manifest, rounds, throughput, trial

@@ -1,10 +1,10 @@
 import pytest
 
 from cryptbench.analysis.summary import summarise
-from cryptbench.analysis.terminal import print_summary
 from cryptbench.analysis.units import format_figure
-from cryptbench.clocks import MEANING
-from cryptbench.console import out
+from cryptbench.report.terminal import print_summary
+from cryptbench.results.clocks import MEANING
+from cryptbench.support.console import out
 from tests.factories import cpu_cost, manifest, rounds, throughput, trial
 
 

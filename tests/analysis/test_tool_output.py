@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from cryptbench.analysis.importing import import_files
 from cryptbench.analysis.summary import summarise
-from cryptbench.errors import InputError
+from cryptbench.importer.importing import import_files
+from cryptbench.support.errors import InputError
 
 CAPTURED = Path(__file__).parents[1] / "guest" / "workloads" / "captured"
 CIPHERS = """\

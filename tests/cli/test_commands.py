@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from cryptbench.lab import host, kvm
-from cryptbench.lab.site import HERE
+from cryptbench.host import facts, kvm
+from cryptbench.host.site import HERE
 
 
 @pytest.fixture(autouse=True)
@@ -34,7 +34,7 @@ def test_plan_shows_cells_clock_and_needs(command):
 
 def test_plan_says_why_it_changed_the_clock_and_warns_of_too_few_cpus(command, write_experiment):
     shown = command(
-        "plan", write_experiment(f"machine: {{vcpus: {len(host.cpus(HERE)) + 1}}}"), "--json"
+        "plan", write_experiment(f"machine: {{vcpus: {len(facts.cpus(HERE)) + 1}}}"), "--json"
     )
     assert json.loads(shown.out)["clock"] == "emulated"
     assert "models only one vCPU" in json.loads(shown.out)["clock_reason"]
@@ -70,7 +70,7 @@ def test_ssh_says_how_to_start_a_lab_that_is_down(command):
 
 
 def test_doctor_names_what_is_missing_and_its_fix(command, monkeypatch, tmp_path):
-    from cryptbench import commands
+    from cryptbench.support import commands
 
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     monkeypatch.setenv("PATH", "")

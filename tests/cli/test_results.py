@@ -7,9 +7,9 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from cryptbench.analysis.importing import import_files
 from cryptbench.analysis.summary import summarise
 from cryptbench.cli import results
+from cryptbench.importer.importing import import_files
 from cryptbench.results.folder import ResultsFolder
 from cryptbench.results.manifest import Design
 from tests.factories import results_folder, rounds, trial

@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from cryptbench import paths
 from cryptbench.course.labs import LESSONS, find
 from cryptbench.course.lesson import Answer, Work
+from cryptbench.support import paths
 
 each_lesson = pytest.mark.parametrize("lesson", LESSONS, ids=lambda lesson: lesson.name)
 

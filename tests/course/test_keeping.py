@@ -12,11 +12,11 @@ import typer
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from cryptbench import paths
 from cryptbench.course import classroom, guest, labs, notes, progress
 from cryptbench.course.lesson import Work
-from cryptbench.errors import CryptbenchError
-from cryptbench.lab import machine, teardown
+from cryptbench.support import paths
+from cryptbench.support.errors import CryptbenchError
+from cryptbench.testbeds.vm import machine, teardown
 from tests.course.classwork import MODES, assignment, gradebook, solution
 
 seeded = settings(

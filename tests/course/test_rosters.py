@@ -4,7 +4,7 @@ from cryptbench.course import files
 from cryptbench.course.class_list import read_roster
 from cryptbench.course.lesson import tidy
 from cryptbench.course.roster import Course, Member, issue
-from cryptbench.errors import InputError
+from cryptbench.support.errors import InputError
 
 
 @pytest.fixture

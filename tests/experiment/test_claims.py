@@ -1,7 +1,7 @@
 import pytest
 
-from cryptbench.errors import InputError
 from cryptbench.experiment import dump, load, plan
+from cryptbench.support.errors import InputError
 
 MATRIX = """\
 machine: {aes_ni: [true, false]}

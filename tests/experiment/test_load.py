@@ -1,7 +1,7 @@
 import pytest
 
-from cryptbench.errors import InputError
 from cryptbench.experiment import load, plan
+from cryptbench.support.errors import InputError
 
 SAMPLE = "name: Größe\nschemes:\n  - luks: {cipher: [aes, serpent]}\nworkloads:\n  - seq-read\n"
 

@@ -1,7 +1,7 @@
 import pytest
 
-from cryptbench.errors import CryptbenchError, InputError
 from cryptbench.experiment import dump, load, machines, plan
+from cryptbench.support.errors import CryptbenchError, InputError
 
 
 def baselines(made):

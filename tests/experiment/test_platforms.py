@@ -1,8 +1,8 @@
 import pytest
 
-from cryptbench.errors import InputError
 from cryptbench.experiment import dump, load, plan
 from cryptbench.run import schedule, selftest
+from cryptbench.support.errors import InputError
 
 WINDOWS = "machine: {image: windows-11, memory: 4GiB}\n"
 BOTH = "machine: {image: [debian-13, windows-11], memory: 4GiB}\n"

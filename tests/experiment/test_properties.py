@@ -5,10 +5,10 @@ import contextlib
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from cryptbench import tabular
-from cryptbench.errors import InputError
 from cryptbench.experiment import dump, load, plan
 from cryptbench.run import schedule
+from cryptbench.support import tabular
+from cryptbench.support.errors import InputError
 
 seeded = settings(
     derandomize=True,

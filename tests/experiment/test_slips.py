@@ -1,7 +1,7 @@
 import pytest
 
-from cryptbench.errors import InputError
 from cryptbench.experiment import load, plan
+from cryptbench.support.errors import InputError
 
 START = "schemes: [luks]\nworkloads:\n"
 

@@ -1,6 +1,6 @@
 import pytest
 
-from cryptbench_guest import conditioning
+from cryptbench_guest.session import conditioning
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import pytest
 
-from cryptbench_guest.probes import facts
+from cryptbench_guest.session import facts
 
 
 @pytest.mark.parametrize(

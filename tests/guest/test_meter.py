@@ -2,9 +2,11 @@
 
 import pytest
 
-from cryptbench_guest import dilation, media, trial
+from cryptbench_guest.measure import trial
 from cryptbench_guest.probes import cpu, halts
 from cryptbench_guest.probes.counters import Usage
+from cryptbench_guest.system import dilation
+from cryptbench_guest.system.linux import media
 from cryptbench_guest.workload import Result, Workload, elapsed, latencies, throughput
 
 STAT = """cpu  10 0 20 1500 100 0 3 40 0 0

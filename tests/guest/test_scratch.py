@@ -2,8 +2,8 @@
 
 import pytest
 
-from cryptbench_guest import scratch
 from cryptbench_guest.errors import TrialError
+from cryptbench_guest.system.linux import scratch
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 from types import SimpleNamespace
 
-from cryptbench_guest import shell, trial, warm_up
+from cryptbench_guest import shell
+from cryptbench_guest.measure import trial, warm_up
 from cryptbench_guest.options import GIB, MIB
 from cryptbench_guest.workloads.fio_patterns import SequentialRead, SequentialWrite
 

@@ -7,8 +7,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from cryptbench.lab import image_build, tools
-from cryptbench.lab.site import HERE
+from cryptbench.host import tools
+from cryptbench.host.site import HERE
+from cryptbench.images import image_build
 from tests.kvm import hosts
 
 # Notes each QEMU that Packer starts, until `make` ends.

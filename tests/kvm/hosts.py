@@ -9,13 +9,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from cryptbench import commands, paths
-from cryptbench.lab import host, serial_log
-from cryptbench.lab.patience import Patience
-from cryptbench.lab.site import HERE
-from cryptbench.lab.spec import SLOW_TO_EMULATE
-from cryptbench.lab.ssh import SshTarget
+from cryptbench.host import facts, serial_log
+from cryptbench.host.patience import Patience
+from cryptbench.host.site import HERE
+from cryptbench.host.ssh import SshTarget
 from cryptbench.results.folder import ResultsFolder
+from cryptbench.support import commands, paths
+from cryptbench.testbeds.vm.spec import SLOW_TO_EMULATE
 from tests.kvm import rig_disk
 from tests.vm.driver import Run
 
@@ -83,7 +83,7 @@ def emulated(folder):
     root, drive, console = folder / "root.qcow2", folder / "drive.raw", folder / "serial.log"
     commands.run(["qemu-img", "create", "-fqcow2", "-Fraw", "-b", built / "disk.raw", root])
     commands.run(["truncate", "--size=1100M", drive])
-    [port] = host.free_ports(HERE, 1, set())
+    [port] = facts.free_ports(HERE, 1, set())
     kernel_args = "root=/dev/vda rw console=ttyS0 intel_iommu=on"
     faster = "mitigations=off norandmaps no_timer_check cryptomgr.notests nowatchdog"
     own = built / "qemu"

@@ -11,11 +11,12 @@ import sys
 import tomllib
 from pathlib import Path
 
-from cryptbench import commands, images, paths
-from cryptbench.lab import bootstrap, image_build, linux_image, ssh, system_packages, tools
+from cryptbench.host import ssh, system_packages, tools
+from cryptbench.images import bootstrap, image_build, linux_image, recipes
+from cryptbench.support import commands, paths
 
 SCRIPTS = Path(__file__).with_name("rig")
-RECIPE = images.recipe("debian-13")
+RECIPE = recipes.recipe("debian-13")
 NEEDS = (*system_packages.REQUIREMENTS, *system_packages.FOR_BOOTSTRAP, *system_packages.FOR_PCI)
 PACKAGES = [name for need in NEEDS for name in need.apt.split()]
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from cryptbench import paths
+from cryptbench.support import paths
 from tests.kvm.hosts import DRIVE_SERIAL
 
 pytestmark = [pytest.mark.vm, pytest.mark.full]

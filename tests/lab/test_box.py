@@ -5,9 +5,10 @@ import tarfile
 
 import pytest
 
-from cryptbench import commands, images
-from cryptbench.lab import box, image_build, system_packages
-from cryptbench.lab.image import Image
+from cryptbench.host import system_packages
+from cryptbench.images import box, image_build, recipes
+from cryptbench.images.image import Image
+from cryptbench.support import commands
 
 pytestmark = pytest.mark.tools
 
@@ -17,7 +18,7 @@ def exported(command, tmp_path, monkeypatch):
     """Afterwards the cache is that of another computer, and empty."""
     system_packages.install_missing(system_packages.FOR_MACHINES)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "instructor"))
-    image = Image(image_build.folder_of(images.recipe("debian-13")))
+    image = Image(image_build.folder_of(recipes.recipe("debian-13")))
     image.folder.mkdir(parents=True)
     commands.run(["qemu-img", "create", "-f", "qcow2", image.disk, "1M"])
     image.kernel.write_text("kernel")
@@ -31,7 +32,7 @@ def exported(command, tmp_path, monkeypatch):
 
 
 def cached():
-    return image_build.cached(images.recipe("debian-13"))
+    return image_build.cached(recipes.recipe("debian-13"))
 
 
 def rewrite(file, name, content):

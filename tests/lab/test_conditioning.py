@@ -1,9 +1,9 @@
 import json
 from types import SimpleNamespace
 
-from cryptbench.lab import harness_copy
-from cryptbench.lab.lab import Lab
-from cryptbench.lab.site import HERE
+from cryptbench.host.site import HERE
+from cryptbench.testbeds import harness_copy
+from cryptbench.testbeds.vm.lab import Lab
 
 SHARED_DISK = """
 machine:

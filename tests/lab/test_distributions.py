@@ -6,10 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from cryptbench import commands, paths
-from cryptbench.errors import CryptbenchError
-from cryptbench.lab import bootstrap, system_packages, tools
-from cryptbench.lab.system_packages import FOR_BOOTSTRAP, QEMU, REQUIREMENTS, Requirement
+from cryptbench.host import system_packages, tools
+from cryptbench.host.system_packages import FOR_BOOTSTRAP, QEMU, REQUIREMENTS, Requirement
+from cryptbench.images import bootstrap
+from cryptbench.support import commands, paths
+from cryptbench.support.errors import CryptbenchError
 
 RELEASES = {
     "debian": {"ID": "debian"},

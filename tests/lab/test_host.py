@@ -4,9 +4,10 @@ from fnmatch import fnmatch
 
 import pytest
 
-from cryptbench.errors import CryptbenchError, InputError
-from cryptbench.lab import capacity, host, labs, store
-from cryptbench.lab.site import HERE
+from cryptbench.host import facts, store
+from cryptbench.host.site import HERE
+from cryptbench.support.errors import CryptbenchError, InputError
+from cryptbench.testbeds.vm import capacity, labs
 
 CPU = "/sys/devices/system/cpu"
 
@@ -20,14 +21,14 @@ def computer(monkeypatch):
             "/sys/devices/cpu_core/cpus": performance,
         }
         monkeypatch.setattr(type(HERE), "read", lambda self, file: files[file])
-        monkeypatch.setattr(host, "_of_each_cpu", lambda *_: cores)
+        monkeypatch.setattr(facts, "_of_each_cpu", lambda *_: cores)
 
     return computer
 
 
 def test_offline_cpus_are_not_pinned_to(computer):
     computer("0-7", "0-3", ["0", "1", "2", "3"])
-    assert (host.cpus(HERE), host.core_kind(HERE)) == ([3, 2, 1, 0], None)
+    assert (facts.cpus(HERE), facts.core_kind(HERE)) == ([3, 2, 1, 0], None)
 
 
 HYBRID = [f"{cpu}-{cpu + 1}" for cpu in range(0, 12, 2)] + list(map(str, range(12, 20)))
@@ -35,8 +36,8 @@ HYBRID = [f"{cpu}-{cpu + 1}" for cpu in range(0, 12, 2)] + list(map(str, range(1
 
 def test_a_hybrid_cpu_is_measured_on_its_performance_cores(computer, planned):
     computer("0-19", "0-19", HYBRID, "0-11\n")
-    assert host.cpus(HERE) == [10, 8, 6, 4, 2, 0, 11, 9, 7, 5, 3, 1]
-    assert host.core_kind(HERE) == "performance"
+    assert facts.cpus(HERE) == [10, 8, 6, 4, 2, 0, 11, 9, 7, 5, 3, 1]
+    assert facts.core_kind(HERE) == "performance"
     capacity.require_cores(planned("machine: {vcpus: 12}").machines, HERE)
     with pytest.raises(InputError, match=r"13 vCPUs.* offer 12 CPUs"):
         capacity.require_cores(planned("machine: {vcpus: 13}").machines, HERE)
@@ -44,7 +45,7 @@ def test_a_hybrid_cpu_is_measured_on_its_performance_cores(computer, planned):
 
 def test_a_lab_confined_to_efficiency_cores_says_so(computer):
     computer("12-13", "0-19", HYBRID, "0-11\n")
-    assert (host.cpus(HERE), host.core_kind(HERE)) == ([13, 12], "efficiency")
+    assert (facts.cpus(HERE), facts.core_kind(HERE)) == ([13, 12], "efficiency")
 
 
 @pytest.mark.parametrize(

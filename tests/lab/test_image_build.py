@@ -4,13 +4,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from cryptbench import images
-from cryptbench.lab import image_build, linux_image
+from cryptbench.images import image_build, linux_image, recipes
 
 
 def test_a_half_built_image_is_never_used_and_the_next_build_starts_clean(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    recipe = images.recipe("debian-13")
+    recipe = recipes.recipe("debian-13")
     contents = ["half", "whole"]
 
     def stages(recipe, work):

@@ -8,8 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from cryptbench import images, paths
-from cryptbench.lab import answer_file, cloud_config, powershell, terraform, tools, windows_image
+from cryptbench.host import tools
+from cryptbench.images import answer_file, cloud_config, powershell, recipes, windows_image
+from cryptbench.support import paths
+from cryptbench.testbeds.vm import terraform
 
 pytestmark = pytest.mark.tools
 
@@ -18,7 +20,7 @@ pytestmark = pytest.mark.tools
 def rendered(image):
     tools.install_missing()
     with tempfile.TemporaryDirectory() as work:
-        [stage] = windows_image.stages(images.recipe(image), Path(work))
+        [stage] = windows_image.stages(recipes.recipe(image), Path(work))
         return stage.evaluate("local.answer_file")
 
 
@@ -44,12 +46,12 @@ def rendered(image):
 def test_a_fault_in_an_answer_file_is_found(image, right, wrong, problem):
     text = rendered(image).replace(right, wrong)
     assert problem in "\n".join(
-        answer_file.problems(text, images.recipe(image).windows, "cryptbench")
+        answer_file.problems(text, recipes.recipe(image).windows, "cryptbench")
     )
 
 
 def test_a_tpm_2_needs_uefi():
-    windows = replace(images.recipe("windows-7").windows, tpm="2.0")
+    windows = replace(recipes.recipe("windows-7").windows, tpm="2.0")
     [problem] = answer_file.problems(rendered("windows-7"), windows, "cryptbench")
     assert "only under UEFI" in problem
 

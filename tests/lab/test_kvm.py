@@ -4,9 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from cryptbench.errors import CryptbenchError
-from cryptbench.lab import kvm, labs
-from cryptbench.lab.site import HERE, Site
+from cryptbench.host import kvm
+from cryptbench.host.site import HERE, Site
+from cryptbench.support.errors import CryptbenchError
+from cryptbench.testbeds.vm import labs
 
 BOOTS = "echo 'VFS: Unable to mount root fs on unknown-block(0,0)'"
 FAULTY = "echo 'KVM internal error. Suberror: 1' >&2; echo RAX=0 >&2; cat"

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from cryptbench import images
-from cryptbench.errors import CryptbenchError
-from cryptbench.lab import build_watch, packer, patience, system_packages, tools
+from cryptbench.host import patience, system_packages, tools
+from cryptbench.images import build_watch, packer, recipes
+from cryptbench.support.errors import CryptbenchError
 
 
 @pytest.fixture
@@ -40,7 +40,7 @@ def build(tmp_path, monkeypatch):
             f"echo '==> qemu.linux: Waiting for SSH...'\n{script}\n"
         )
         (tmp_path / "packer").chmod(0o755)
-        packer.Stage(images.LINUX_TEMPLATE, tmp_path, tmp_path / "output", {}, watch).build(True)
+        packer.Stage(recipes.LINUX_TEMPLATE, tmp_path, tmp_path / "output", {}, watch).build(True)
 
     return build
 

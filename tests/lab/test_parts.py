@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
-from cryptbench import paths
-from cryptbench.lab import lock, serial_log, tools
+from cryptbench.host import lock, serial_log, tools
+from cryptbench.support import paths
 
 
 @pytest.fixture(autouse=True)

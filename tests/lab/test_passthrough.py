@@ -4,9 +4,10 @@ from contextlib import contextmanager
 
 import pytest
 
-from cryptbench.lab import host_disk, passthrough, pci, system_daemon, system_packages
-from cryptbench.lab.passthrough import Absent, Refusal
-from cryptbench_guest.scratch import MARK
+from cryptbench.host import host_disk, pci, system_daemon, system_packages
+from cryptbench.testbeds.vm import passthrough
+from cryptbench.testbeds.vm.passthrough import Absent, Refusal
+from cryptbench_guest.system.linux.scratch import MARK
 from tests.loop_devices import attached, needs_loop_devices, run
 
 pytestmark = [pytest.mark.tools, needs_loop_devices]

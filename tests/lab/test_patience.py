@@ -1,6 +1,6 @@
 import pytest
 
-from cryptbench.lab import patience, serial_log
+from cryptbench.host import patience, serial_log
 
 
 @pytest.fixture

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from cryptbench import commands
-from cryptbench.lab import system_packages
-from cryptbench.lab.site import ON_HOST
+from cryptbench.host import system_packages
+from cryptbench.host.site import ON_HOST
+from cryptbench.support import commands
 
 pytestmark = pytest.mark.tools
 

@@ -2,11 +2,11 @@
 
 import pytest
 
-from cryptbench import images
-from cryptbench.errors import CryptbenchError
-from cryptbench.lab import image_build, linux_image, tools
+from cryptbench.host import tools
+from cryptbench.images import image_build, linux_image, recipes
+from cryptbench.support.errors import CryptbenchError
 
-RHEL = images.recipe("rhel-9")
+RHEL = recipes.recipe("rhel-9")
 SECRETS = {"CRYPTBENCH_RHEL_ORG": "org-80417", "CRYPTBENCH_RHEL_ACTIVATION_KEY": "key-51966"}
 
 

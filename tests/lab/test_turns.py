@@ -4,9 +4,9 @@ import threading
 
 import pytest
 
-from cryptbench.errors import CryptbenchError
-from cryptbench.lab import turns
-from cryptbench.lab.site import HERE
+from cryptbench.host import turns
+from cryptbench.host.site import HERE
+from cryptbench.support.errors import CryptbenchError
 
 
 @pytest.mark.parametrize(

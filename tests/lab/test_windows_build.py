@@ -9,9 +9,9 @@ from dataclasses import replace
 import pytest
 from PIL import Image
 
-from cryptbench import images
-from cryptbench.errors import CryptbenchError
-from cryptbench.lab import system_packages, tools, windows_image
+from cryptbench.host import system_packages, tools
+from cryptbench.images import recipes, windows_image
+from cryptbench.support.errors import CryptbenchError
 
 pytestmark = pytest.mark.tools
 REPORTS = (
@@ -38,8 +38,8 @@ exec {shlex.quote(system_packages.qemu())} "$@" -S -m 64
     )
     qemu.chmod(0o755)
     monkeypatch.setattr(system_packages, "qemu", lambda: str(qemu))
-    monkeypatch.setattr("cryptbench.lab.windows_watch.SCREEN_SECONDS", 0)
-    recipe = images.recipe("windows-11")
+    monkeypatch.setattr("cryptbench.images.windows_watch.SCREEN_SECONDS", 0)
+    recipe = recipes.recipe("windows-11")
     [stage] = windows_image.stages(recipe, work)
     stage = replace(stage, variables=stage.variables | {"iso": tmp_path / "windows.iso"})
 

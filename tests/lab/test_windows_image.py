@@ -5,12 +5,13 @@ import zipfile
 
 import pytest
 
-from cryptbench import commands, downloads, images
-from cryptbench.errors import CryptbenchError
-from cryptbench.lab import firmware, tools, windows_image
+from cryptbench.host import firmware, tools
+from cryptbench.images import downloads, recipes, windows_image
+from cryptbench.support import commands
+from cryptbench.support.errors import CryptbenchError
 
 pytestmark = pytest.mark.tools
-RECIPE = images.recipe("windows-7")
+RECIPE = recipes.recipe("windows-7")
 
 
 @pytest.fixture
@@ -85,5 +86,5 @@ def test_only_a_windows_that_secure_boot_admits_gets_keys(tmp_path, monkeypatch,
         described = {"features": features, "targets": [{"architecture": "x86_64"}]}
         described["mapping"] = {"executable": file, "nvram-template": file}
         (tmp_path / f"{name}.json").write_text(json.dumps(described))
-    [stage] = windows_image.stages(images.recipe(image), tmp_path)
+    [stage] = windows_image.stages(recipes.recipe(image), tmp_path)
     assert stage.variables["uefi_variables"] == keys

@@ -5,8 +5,10 @@ from xml.etree import ElementTree
 
 import pytest
 
-from cryptbench import commands, images
-from cryptbench.lab import capacity, spec, terraform, tools
+from cryptbench.host import tools
+from cryptbench.images import recipes
+from cryptbench.support import commands
+from cryptbench.testbeds.vm import capacity, spec, terraform
 from cryptbench_guest.options import GIB
 
 
@@ -27,7 +29,7 @@ def test_a_clone_is_the_machine_that_was_activated(planned, tmp_path, image, key
 
     domain = ElementTree.parse(tmp_path / "domain.xml")
     arguments = " ".join(each.attrib["value"] for each in domain.iterfind(".//{*}arg"))
-    hardware = images.recipe(image).windows.hardware
+    hardware = recipes.recipe(image).windows.hardware
     assert f"-smbios type=1,uuid={hardware['uuid']}" in arguments
     assert f"mac={hardware['mac']}," in arguments
     assert domain.findtext(".//disk[boot]/serial") == hardware["disk_serial"]

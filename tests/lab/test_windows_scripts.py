@@ -2,11 +2,12 @@
 
 import pytest
 
-from cryptbench import commands, images
-from cryptbench.lab import powershell, serial_log
+from cryptbench.host import serial_log
+from cryptbench.images import powershell, recipes
+from cryptbench.support import commands
 
 pytestmark = [pytest.mark.tools, pytest.mark.full]
-SCRIPTS = images.WINDOWS_TEMPLATE / "scripts"
+SCRIPTS = recipes.WINDOWS_TEMPLATE / "scripts"
 LICENCE = """
 $state = @{ Refusals = %d; LicenseStatus = 2; LicenseStatusReason = [uint32]3221549071 }
 $state += @{ GracePeriodRemaining = 14400; Description = '%s channel' }

@@ -3,7 +3,7 @@
 import random
 
 from cryptbench.analysis.summary import summarise
-from cryptbench.report import write_report
+from cryptbench.report.page import write_report
 from cryptbench.report.run import Run
 from cryptbench.results.folder import ResultsFolder
 from cryptbench.results.manifest import Design, MachineRecord, Manifest

@@ -1,10 +1,10 @@
 import pytest
 
-from cryptbench.claims import Claim, Pair
 from cryptbench.report import answer
 from cryptbench.report.cautions import assurance, cautions
 from cryptbench.report.claims import tally
 from cryptbench.report.overview import overview_tables
+from cryptbench.results.claims import Claim, Pair
 from cryptbench.results.manifest import Design
 from cryptbench.results.records import Cell
 from tests.report.runs import COSTS, matrix, proof, run_of, trial

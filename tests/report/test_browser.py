@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from cryptbench.claims import Claim
+from cryptbench.results.claims import Claim
 from tests.report.runs import AWKWARD, awkward_run, everything, large_matrix, matrix, write
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")

@@ -5,8 +5,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from cryptbench.errors import CryptbenchError
 from cryptbench.results.records import Metric
+from cryptbench.support.errors import CryptbenchError
 from tests.report.runs import AWKWARD, awkward_run, everything, matrix, proof, trial, write
 
 PAIR = {"plain": 1, "luks": 2}

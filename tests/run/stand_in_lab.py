@@ -3,10 +3,11 @@
 from dataclasses import dataclass, field
 from types import SimpleNamespace
 
-from cryptbench.lab import host, labs, tools
-from cryptbench.lab.site import Site
+from cryptbench.host import facts, tools
+from cryptbench.host.site import Site
 from cryptbench.results.records import Outcome
 from cryptbench.run import session
+from cryptbench.testbeds.vm import labs
 from tests import factories
 from tests.run.test_conditions import GUEST
 from tests.run.test_runner import FakeLab
@@ -32,10 +33,10 @@ class StandIn:
     starts: int = 0
 
     def install(self, monkeypatch):
-        real_facts = host.facts
+        real_facts = facts.facts
         monkeypatch.setattr(tools, "ensure", str)
         monkeypatch.setattr(tools, "version", str)
-        monkeypatch.setattr(host, "facts", lambda site: real_facts(site) | self.host)
+        monkeypatch.setattr(facts, "facts", lambda site: real_facts(site) | self.host)
         monkeypatch.setattr(labs, "prepare", self._prepare)
         monkeypatch.setattr(labs, "up", self._up)
         monkeypatch.setattr(session, "run", self._session)

@@ -2,9 +2,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from cryptbench.errors import CryptbenchError
-from cryptbench.run import licence
-from cryptbench_guest.windows import facts, wmi
+from cryptbench.support.errors import CryptbenchError
+from cryptbench.testbeds.vm import licence
+from cryptbench_guest.session.windows import facts
+from cryptbench_guest.system.windows import wmi
 
 EVALUATION = "Windows(R) Operating System, TIMEBASED_EVAL channel"
 RETAIL = "Windows(R) Operating System, RETAIL channel"

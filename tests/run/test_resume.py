@@ -6,10 +6,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from cryptbench import paths
 from cryptbench.experiment import load, plan
 from cryptbench.results.folder import ResultsFolder
 from cryptbench.run import start
+from cryptbench.support import paths
 from tests.run.stand_in_lab import StandIn
 
 EXPERIMENT = "workloads: [fio: {job_file: mine.fio}]\nrounds: 3\n"

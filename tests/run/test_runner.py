@@ -8,10 +8,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from cryptbench.errors import CryptbenchError
-from cryptbench.lab import turns
+from cryptbench.host import turns
 from cryptbench.results.records import Outcome
 from cryptbench.run import runner, schedule, session
+from cryptbench.support.errors import CryptbenchError
 from cryptbench_guest.options import MIB
 from tests import factories
 

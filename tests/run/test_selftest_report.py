@@ -1,9 +1,10 @@
 import getpass
 from pathlib import Path
 
-from cryptbench.errors import CryptbenchError
-from cryptbench.lab import image_build, labs
+from cryptbench.images import image_build
 from cryptbench.run import selftest, selftest_report
+from cryptbench.support.errors import CryptbenchError
+from cryptbench.testbeds.vm import labs
 from tests.factories import results_folder, throughput, trial
 
 KEY = "ABCDE-FGHIJ-KLMNO-PQRST-12345"

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from cryptbench.run import session
-from cryptbench_guest.job import Job, Task
+from cryptbench_guest.contract.job import Job, Task
 
 GUEST = """
 import json, sys

@@ -9,9 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from cryptbench import images, paths
-from cryptbench.lab import host, image_build, ssh, system_packages
-from cryptbench.lab.site import HERE
+from cryptbench.host import facts, ssh, system_packages
+from cryptbench.host.site import HERE
+from cryptbench.images import image_build, recipes
+from cryptbench.support import paths
 from tests.kvm.hosts import Host
 from tests.vm.test_hosts import SSHD
 
@@ -27,13 +28,13 @@ QEMU = "pgrep -u $USER qemu-system"
 @pytest.fixture(scope="module")
 def students(tmp_path_factory):
     system_packages.install_missing([SSHD])
-    folder, [port] = tmp_path_factory.mktemp("class"), host.free_ports(HERE, 1, set())
+    folder, [port] = tmp_path_factory.mktemp("class"), facts.free_ports(HERE, 1, set())
     logins = [ssh.SshTarget(port, folder / name, folder / "known", name) for name in NAMES]
     for login in logins:
         ssh.make_key(login.key)
     command = ["unshare", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc", "bash"]
     command += [Path(__file__).with_name("class-host.sh"), folder, paths.DATA]
-    command += [image_build.ensure(images.recipe("debian-13")).folder, str(port), *NAMES]
+    command += [image_build.ensure(recipes.recipe("debian-13")).folder, str(port), *NAMES]
 
     def begin(login):
         student, name = Host(login.command(), ".", folder / f"{login.user}.log"), login.user

@@ -7,10 +7,10 @@ import shlex
 
 import pytest
 
-from cryptbench import paths
 from cryptbench.course.assignment import Assignment
 from cryptbench.course.labs import LESSONS, find
 from cryptbench.course.lesson import Answer
+from cryptbench.support import paths
 from tests.vm.driver import Driver
 
 pytestmark = pytest.mark.vm

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from cryptbench import commands
-from cryptbench.lab import host, ssh, system_packages
-from cryptbench.lab.site import HERE
+from cryptbench.host import facts, ssh, system_packages
+from cryptbench.host.site import HERE
+from cryptbench.support import commands
 from tests.vm.driver import Background, Run
 
 pytestmark = [pytest.mark.vm, pytest.mark.full]
@@ -61,7 +61,7 @@ def hosts(lab, tmp_path_factory):
         f"IdentityFile {folder}/key\nUserKnownHostsFile {folder}/known\n"
         "StrictHostKeyChecking accept-new\n"
     )
-    ports = host.free_ports(HERE, 2, set())
+    ports = facts.free_ports(HERE, 2, set())
     servers = [Server(name, folder, port) for name, port in zip("ab", ports, strict=True)]
     yield servers
     lab.cryptbench("down")

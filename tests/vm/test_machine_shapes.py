@@ -4,10 +4,12 @@ import json
 
 import pytest
 
-from cryptbench import commands, images, paths
-from cryptbench.lab import image_build, lab, labs, lock, machine, teardown, terraform, tools
-from cryptbench.lab.site import HERE
-from cryptbench.lab.ssh import SshTarget
+from cryptbench.host import lock, tools
+from cryptbench.host.site import HERE
+from cryptbench.host.ssh import SshTarget
+from cryptbench.images import image_build, recipes
+from cryptbench.support import commands, paths
+from cryptbench.testbeds.vm import lab, labs, machine, teardown, terraform
 
 pytestmark = [pytest.mark.vm, pytest.mark.full]
 
@@ -19,7 +21,7 @@ def start(planned, monkeypatch):
     monkeypatch.setenv("CRYPTBENCH_LAB", "test-shapes")
     tools.install_missing()
     # This disk has signed boot loaders for UEFI as well as one for a BIOS.
-    linux = image_build.ensure(images.recipe("debian-13-cloud"))
+    linux = image_build.ensure(recipes.recipe("debian-13-cloud"))
     monkeypatch.setattr(image_build, "cached", lambda recipe: linux)
     monkeypatch.setattr(lab.Lab, "_make_ready", lambda self, label: None)
     as_root = property(lambda m: SshTarget(m.port, machine.key_file(), m.folder / "known_hosts"))
@@ -60,7 +62,7 @@ def test_a_guest_finds_its_firmware_tpm_and_seed(start, image, bus, tpm, firmwar
     assert found.strip() == firmware
 
     uuid = ask("cat /sys/class/dmi/id/product_uuid").strip()
-    assert uuid == images.recipe(image).windows.hardware["uuid"]
+    assert uuid == recipes.recipe(image).windows.hardware["uuid"]
 
     ask("mount -r /dev/sr0 /mnt")
     serial = ask("cat /mnt/scratch-serial").strip()

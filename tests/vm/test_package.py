@@ -7,7 +7,9 @@ import sys
 
 import pytest
 
-from cryptbench import __version__, images, paths
+from cryptbench import __version__
+from cryptbench.images import recipes
+from cryptbench.support import paths
 
 pytestmark = [pytest.mark.vm, pytest.mark.full]
 
@@ -35,7 +37,7 @@ def test_an_installed_cryptbench_works_from_an_empty_folder(tmp_path, source):
 
     assert cryptbench("--version") == f"cryptbench {__version__}\n"
     assert [each["name"] for each in json.loads(cryptbench("list", "images", "--json"))] == (
-        images.names()
+        recipes.names()
     )
     assert "Wrote" in cryptbench("init")
     assert "serpent" in cryptbench("plan", "experiment.yaml")

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from cryptbench import commands
+from cryptbench.support import commands
 
 pytestmark = [pytest.mark.vm, pytest.mark.full]
 EXPERIMENT = "schemes: [luks]\nworkloads: [seq-read: {size: 4MiB}]\nrounds: 1"

@@ -4,7 +4,7 @@ import shlex
 
 import pytest
 
-from cryptbench_guest.windows.schemes.truecrypt import CASCADES, SINGLE
+from cryptbench_guest.schemes.windows.truecrypt import CASCADES, SINGLE
 
 pytestmark = [pytest.mark.vm, pytest.mark.full]
 

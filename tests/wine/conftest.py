@@ -10,15 +10,16 @@ from types import SimpleNamespace
 
 import pytest
 
-from cryptbench.lab import harness_copy
-from cryptbench.lab.lab import Lab
-from cryptbench.lab.site import HERE
-from cryptbench.lab.ssh import SshTarget
+from cryptbench.host.site import HERE
+from cryptbench.host.ssh import SshTarget
 from cryptbench.results.folder import ResultsFolder
-from cryptbench.run import conditions, licence
+from cryptbench.run import conditions
 from cryptbench.run.runner import Runner
-from cryptbench_guest.machine import Machine
-from cryptbench_guest.registry import Registry
+from cryptbench.testbeds import harness_copy
+from cryptbench.testbeds.vm import licence
+from cryptbench.testbeds.vm.lab import Lab
+from cryptbench_guest.session.machine import Machine
+from cryptbench_guest.session.registry import Registry
 from tests.guest.windows import stand_in
 from tests.wine import installs
 

@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 import rattler
 
-from cryptbench import commands, paths
-from cryptbench.lab import system_packages
-from cryptbench.lab.system_packages import Requirement
+from cryptbench.host import system_packages
+from cryptbench.host.system_packages import Requirement
+from cryptbench.support import commands, paths
 
 FOLDER = paths.cache() / "wine-tests"
 COMPILER = "x86_64-w64-mingw32-gcc"

@@ -2,9 +2,10 @@
 
 import pytest
 
-from cryptbench import commands
-from cryptbench_guest.windows import disks, launch, processes, win32
-from cryptbench_guest.windows.schemes import truecrypt
+from cryptbench.support import commands
+from cryptbench_guest.schemes.windows import truecrypt
+from cryptbench_guest.session.windows import launch
+from cryptbench_guest.system.windows import disks, processes, win32
 from tests.wine import installs
 
 pytestmark = pytest.mark.full

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from cryptbench.errors import CryptbenchError
-from cryptbench.lab import harness_copy
 from cryptbench.run import selftest
-from cryptbench_guest.registry import Registry
+from cryptbench.support.errors import CryptbenchError
+from cryptbench.testbeds import harness_copy
+from cryptbench_guest.session.registry import Registry
 
 pytestmark = pytest.mark.full
 

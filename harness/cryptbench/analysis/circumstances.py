@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from pydantic import JsonValue
 
-from cryptbench.clocks import emulates_avx
+from cryptbench.results.clocks import emulates_avx
 from cryptbench.results.manifest import Manifest
 from cryptbench.results.records import Level
 

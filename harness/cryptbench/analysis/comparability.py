@@ -10,7 +10,7 @@ from statistics import fmean
 
 from cryptbench.analysis.circumstances import OLD_METER, Circumstances, store_layers
 from cryptbench.analysis.series import CPU_COSTS, Series
-from cryptbench.clocks import Clock
+from cryptbench.results.clocks import Clock
 from cryptbench.results.manifest import Manifest
 from cryptbench.results.records import Level
 

@@ -18,9 +18,9 @@ from cryptbench.analysis.pairing import compare, own_estimate
 from cryptbench.analysis.quantities import parse_unit
 from cryptbench.analysis.series import Series, SeriesKey, collect
 from cryptbench.analysis.units import display_unit, display_value
-from cryptbench.errors import InputError, suggest
 from cryptbench.results.manifest import Manifest
 from cryptbench.results.records import Status, Trial
+from cryptbench.support.errors import InputError, suggest
 
 BROKEN = ("failed", "invalid", "timeout")
 ONE_START = "in real time a bare value is judged only over several fresh starts of both runs"

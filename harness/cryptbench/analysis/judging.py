@@ -10,10 +10,10 @@ from cryptbench.analysis.estimates import ALPHA, Estimate
 from cryptbench.analysis.pairing import compare
 from cryptbench.analysis.series import Series, collect, pooled
 from cryptbench.analysis.units import display_unit, display_value, format_figure
-from cryptbench.claims import Claim, Labels, Pair, Premise
-from cryptbench.errors import suggest
+from cryptbench.results.claims import Claim, Labels, Pair, Premise
 from cryptbench.results.manifest import Manifest
 from cryptbench.results.records import Trial
+from cryptbench.support.errors import suggest
 
 Outcome = Literal["holds", "does not hold", "inconclusive", "not tested"]
 _Cells = Mapping[Labels, Sequence[Series]]

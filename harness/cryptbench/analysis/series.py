@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from cryptbench.analysis.circumstances import Circumstances
 from cryptbench.analysis.ordering import reading_order
-from cryptbench.clocks import Clock
+from cryptbench.results.clocks import Clock
 from cryptbench.results.manifest import Manifest
 from cryptbench.results.records import Cell, Level, Metric, Status, Traffic, Trial
 

@@ -12,7 +12,7 @@ from cryptbench.analysis.estimates import Estimate, Verdict
 from cryptbench.analysis.pairing import compare, own_logs, paired_replicates
 from cryptbench.analysis.series import ALL_HOSTS, LeftOut, Series, SeriesKey, collect, pooled
 from cryptbench.analysis.units import display_unit, display_value
-from cryptbench.clocks import Clock
+from cryptbench.results.clocks import Clock
 from cryptbench.results.manifest import Design, Manifest
 from cryptbench.results.records import Cell, Level, Status, Trial
 

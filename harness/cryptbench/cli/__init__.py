@@ -18,8 +18,8 @@ from cryptbench.cli import (
     starting,
     teaching,
 )
-from cryptbench.console import err
-from cryptbench.errors import CryptbenchError
+from cryptbench.support.console import err
+from cryptbench.support.errors import CryptbenchError
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 image = typer.Typer(

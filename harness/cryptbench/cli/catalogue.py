@@ -41,8 +41,7 @@ def _cell(value: Any) -> str:
 
 def _items(topic: Topic) -> list[dict[str, Any]]:
     if topic is Topic.IMAGES:
-        from cryptbench import images
-        from cryptbench.lab import image_build
+        from cryptbench.images import image_build, recipes
 
         return [
             {
@@ -51,7 +50,7 @@ def _items(topic: Topic) -> list[dict[str, Any]]:
                 "verified": r.verified,
                 "built": bool(image_build.cached(r)),
             }
-            for r in map(images.recipe, images.names())
+            for r in map(recipes.recipe, recipes.names())
         ]
     if topic is Topic.EXPERIMENTS:
         from cryptbench.experiment import load
@@ -63,8 +62,8 @@ def _items(topic: Topic) -> list[dict[str, Any]]:
     from dataclasses import asdict
 
     from cryptbench.experiment import platforms
-    from cryptbench_guest.platforms import ALL
-    from cryptbench_guest.registry import Registry
+    from cryptbench_guest.contract.platforms import ALL
+    from cryptbench_guest.session.registry import Registry
 
     registry = Registry(platforms=ALL)
     components = registry.schemes if topic is Topic.SCHEMES else registry.workloads

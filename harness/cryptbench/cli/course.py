@@ -10,8 +10,8 @@ import typer
 
 from cryptbench.cli.arguments import AsJson
 from cryptbench.cli.tables import print_table
-from cryptbench.console import out, warn
-from cryptbench.errors import CryptbenchError
+from cryptbench.support.console import out, warn
+from cryptbench.support.errors import CryptbenchError
 
 if TYPE_CHECKING:
     from cryptbench.course.assignment import Assignment
@@ -69,8 +69,8 @@ def show(
     ] = False,
 ) -> None:
     """Show a lab's handout."""
-    from cryptbench import own_files
     from cryptbench.course import handouts, labs
+    from cryptbench.support import own_files
 
     handout = labs.find(lab).handout if lab else handouts.GUIDE
     if page:
@@ -91,7 +91,7 @@ def start(
     """Bring up the VM and prepare a lab's volumes. Work in progress stays."""
     from cryptbench.course import classroom, labs, progress
     from cryptbench.course.guest import Desk
-    from cryptbench.lab import lock
+    from cryptbench.host import lock
 
     lesson, own = labs.find(lab), progress.choose(assignment, self_study=self_study)
     if not lesson.has_been_run:
@@ -109,7 +109,7 @@ def reset(lab: LabName) -> None:
     """Prepare a lab's volumes afresh. Your points and notes stay."""
     from cryptbench.course import classroom, labs, progress
     from cryptbench.course.guest import Desk
-    from cryptbench.lab import lock
+    from cryptbench.host import lock
 
     lesson, own = labs.find(lab), progress.current()
     with lock.exclusive():
@@ -123,7 +123,7 @@ def reset(lab: LabName) -> None:
 def pause() -> None:
     """Save the VM to disk with your work in it, and free its memory."""
     from cryptbench.course import classroom
-    from cryptbench.lab import lock
+    from cryptbench.host import lock
 
     with lock.exclusive():
         paused = classroom.pause()
@@ -134,7 +134,7 @@ def pause() -> None:
 def abandon() -> None:
     """Give up the unsaved work in a broken VM, so that it can be reset or removed."""
     from cryptbench.course import classroom
-    from cryptbench.lab import lock
+    from cryptbench.host import lock
 
     with lock.exclusive():
         classroom.watch([])
@@ -152,7 +152,7 @@ def check(
     from cryptbench.course import classroom, labs, progress
     from cryptbench.course.guest import Desk
     from cryptbench.course.lesson import State
-    from cryptbench.lab import lock
+    from cryptbench.host import lock
 
     lesson, own = labs.find(lab), progress.current()
     with lock.exclusive():
@@ -209,7 +209,7 @@ def submit(
 
 def _save_work() -> None:
     from cryptbench.course import classroom
-    from cryptbench.lab import lock
+    from cryptbench.host import lock
 
     if classroom.watched():
         with lock.exclusive():

@@ -3,14 +3,15 @@
 import shlex
 
 from cryptbench.cli.tables import print_table
-from cryptbench.console import out
-from cryptbench.errors import CryptbenchError
+from cryptbench.support.console import out
+from cryptbench.support.errors import CryptbenchError
 
 
 def doctor() -> None:
     """Show what the host has and lacks, and the command that fixes it."""
-    from cryptbench.lab import capacity, host, store, system_packages, tools
-    from cryptbench.lab.site import HERE
+    from cryptbench.host import facts, store, system_packages, tools
+    from cryptbench.host.site import HERE
+    from cryptbench.testbeds.vm import capacity
 
     can_bootstrap = system_packages.manager() == "apt"
     packages = [*system_packages.REQUIREMENTS, *system_packages.FOR_BOOTSTRAP * can_bootstrap]
@@ -20,9 +21,9 @@ def doctor() -> None:
         needed[tool] = location and f"{tools.version(location)}, {location}"
     needed["Packer's QEMU plug-in"] = "installed" if tools.has_packer_plugin() else None
     rows = [["ok" if found else "missing", what, found or ""] for what, found in needed.items()]
-    memory, disk = host.available_memory(HERE), host.free_disk(HERE, HERE.home)
+    memory, disk = facts.available_memory(HERE), facts.free_disk(HERE, HERE.home)
     room = f"{capacity.gib(memory)} of free memory, {capacity.gib(disk)} of disk"
-    rows.append(["note", "room", f"{len(host.cpus(HERE))} CPUs, {room}"])
+    rows.append(["note", "room", f"{len(facts.cpus(HERE))} CPUs, {room}"])
     print_table(["", "what", "found"], rows)
 
     # Not in the table, which would fold a command.
@@ -47,8 +48,8 @@ def doctor() -> None:
 
 
 def _kvm() -> str:
-    from cryptbench.lab import kvm
-    from cryptbench.lab.site import HERE
+    from cryptbench.host import kvm
+    from cryptbench.host.site import HERE
 
     if kvm.known(HERE):
         return "a guest boots under it, so results are in real time"
@@ -58,7 +59,7 @@ def _kvm() -> str:
 
 
 def _pci() -> str:
-    from cryptbench.lab import system_daemon
+    from cryptbench.host import system_daemon
 
     return system_daemon.obstacle() or (
         "the host is ready. `cryptbench plan` checks an experiment's own drive, "

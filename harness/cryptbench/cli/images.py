@@ -7,16 +7,16 @@ import typer
 
 from cryptbench.cli.arguments import ImageName
 from cryptbench.cli.tables import print_table
-from cryptbench.console import out
-from cryptbench.errors import InputError
+from cryptbench.support.console import out
+from cryptbench.support.errors import InputError
 
 
 def build(image: ImageName) -> None:
     """Build a golden image, unless the cache has it."""
-    from cryptbench import images
-    from cryptbench.lab import image_build, tools
+    from cryptbench.host import tools
+    from cryptbench.images import image_build, recipes
 
-    recipe = images.recipe(image)
+    recipe = recipes.recipe(image)
     tools.install_for_machines()
     built = image_build.ensure(recipe)
     out.print(f"{built.disk}\n{built.digest}", soft_wrap=True)
@@ -24,10 +24,10 @@ def build(image: ImageName) -> None:
 
 def check(image: ImageName) -> None:
     """Verify all that can be verified without booting, and list the files that a build needs."""
-    from cryptbench import downloads, images
-    from cryptbench.lab import image_check, tools
+    from cryptbench.host import tools
+    from cryptbench.images import downloads, image_check, recipes
 
-    recipe = images.recipe(image)
+    recipe = recipes.recipe(image)
     tools.install_missing()
     for passed in image_check.check(recipe):
         out.print(f"{image}: {passed}.", soft_wrap=True)
@@ -46,17 +46,16 @@ def supply(
     sha256: Annotated[str | None, typer.Option(help="The hash that it must have.")] = None,
 ) -> None:
     """Use your own file in place of a download, or confirm the hash of a cached one."""
-    from cryptbench import downloads
+    from cryptbench.images import downloads
 
     out.print(f"{name}: SHA-256 {downloads.supply(name, file, sha256)}", soft_wrap=True)
 
 
 def export(image: ImageName, file: Annotated[Path, typer.Argument(help="To create.")]) -> None:
     """Write an image to one file, which is also a Vagrant box."""
-    from cryptbench import images
-    from cryptbench.lab import box, image_build
+    from cryptbench.images import box, image_build, recipes
 
-    recipe = images.recipe(image)
+    recipe = recipes.recipe(image)
     box.require_shareable(recipe)
     if file.exists() or file.is_symlink() or not file.absolute().parent.is_dir():
         raise InputError(f"Cannot create {file}. Name a new file in a folder that exists.")
@@ -69,7 +68,7 @@ def import_(
     sha256: Annotated[str | None, typer.Option(help="The hash that `export` showed.")] = None,
 ) -> None:
     """Take an exported image in place of building it."""
-    from cryptbench.lab import box
+    from cryptbench.images import box
 
     image = box.unpack(file, sha256)
     out.print(f"{image.disk}\n{image.digest}", soft_wrap=True)

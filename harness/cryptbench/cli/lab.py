@@ -11,11 +11,11 @@ from typer.core import TyperCommand
 
 from cryptbench.cli.arguments import ExperimentName, Scale, ScaleOption, plan_of
 from cryptbench.cli.tables import print_table
-from cryptbench.console import out, warn
-from cryptbench.errors import CryptbenchError, InputError, suggest
+from cryptbench.support.console import out, warn
+from cryptbench.support.errors import CryptbenchError, InputError, suggest
 
 if TYPE_CHECKING:
-    from cryptbench.lab.machine import Machine
+    from cryptbench.testbeds.vm.machine import Machine
 
 MachineName = Annotated[str, typer.Argument(help="Its number or label in `status`.")]
 
@@ -23,7 +23,8 @@ MachineName = Annotated[str, typer.Argument(help="Its number or label in `status
 def up(experiment: ExperimentName = "quick", scale: ScaleOption = Scale.REDUCED) -> None:
     """Install what is missing, build the images and start an experiment's machines."""
     planned = plan_of(experiment, scale)
-    from cryptbench.lab import labs, lock
+    from cryptbench.host import lock
+    from cryptbench.testbeds.vm import labs
 
     with lock.exclusive():
         labs.up(labs.prepare(planned))
@@ -40,7 +41,8 @@ def box(
     """Pack an experiment's images as boxes, and describe its machines to Vagrant."""
     planned = plan_of(experiment, scale)
     from cryptbench.experiment.machines import is_passthrough
-    from cryptbench.lab import labs, lock, tools, vagrant
+    from cryptbench.host import lock, tools
+    from cryptbench.testbeds.vm import labs, vagrant
 
     if planned.experiment.hosts or any(map(is_passthrough, planned.machines)):
         raise InputError("`hosts:` and host disks need Terraform. Use `cryptbench up`.")
@@ -71,7 +73,7 @@ def status() -> None:
 
 def reset(machine: MachineName = "") -> None:
     """Return a machine to how it was after its first boot."""
-    from cryptbench.lab import lock
+    from cryptbench.host import lock
 
     with lock.exclusive():
         chosen = _choose(machine)
@@ -95,8 +97,8 @@ def ssh(
     command: Annotated[list[str] | None, typer.Argument(help="After --, a command.")] = None,
 ) -> None:
     """Open a root shell in a machine, or run a command there."""
-    from cryptbench import commands
-    from cryptbench.lab import lock
+    from cryptbench.host import lock
+    from cryptbench.support import commands
 
     chosen = _choose(machine)
     if chosen.state in ("paused", "shut off"):
@@ -111,7 +113,8 @@ def ssh(
 
 def down() -> None:
     """Remove the lab's machines and disks. Images and results stay."""
-    from cryptbench.lab import lock, teardown
+    from cryptbench.host import lock
+    from cryptbench.testbeds.vm import teardown
 
     with lock.exclusive():
         count = teardown.down()
@@ -119,7 +122,8 @@ def down() -> None:
 
 
 def _machines() -> list["Machine"]:
-    from cryptbench.lab import machine, site
+    from cryptbench.host import site
+    from cryptbench.testbeds.vm import machine
 
     found = []
     for each in site.known():

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from cryptbench.cli.arguments import AsJson, ExperimentName, Scale, ScaleOption, plan_of
 from cryptbench.cli.tables import print_table
-from cryptbench.clocks import MEANING
-from cryptbench.console import warn
+from cryptbench.results.clocks import MEANING
+from cryptbench.support.console import warn
 
 if TYPE_CHECKING:
     from cryptbench.experiment.plan import Plan
@@ -30,8 +30,9 @@ def plan(
 
 def _facts(planned: "Plan") -> dict[str, Any]:
     from cryptbench.experiment import estimate, machines
-    from cryptbench.lab import capacity, kvm, labs, passthrough
-    from cryptbench.lab.site import HERE
+    from cryptbench.host import kvm
+    from cryptbench.host.site import HERE
+    from cryptbench.testbeds.vm import capacity, labs, passthrough
 
     planned, hosts = labs.without_unbuilt(planned), planned.experiment.hosts
     absent_disks = dict.fromkeys(map(str, passthrough.check_early(planned.machines)))
@@ -74,7 +75,7 @@ def _facts(planned: "Plan") -> dict[str, Any]:
 
 
 def _print(facts: dict[str, Any]) -> None:
-    from cryptbench.lab.capacity import gib
+    from cryptbench.testbeds.vm.capacity import gib
 
     def span(ends: dict[str, int], unit: int = 1) -> str:
         return " to ".join(dict.fromkeys(str(max(1, round(end / unit))) for end in ends.values()))

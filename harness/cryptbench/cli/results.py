@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cryptbench.clocks import MEANING
-from cryptbench.console import out, warn
-from cryptbench.errors import CryptbenchError, InputError
+from cryptbench.results.clocks import MEANING
+from cryptbench.support.console import out, warn
+from cryptbench.support.errors import CryptbenchError, InputError
 
 if TYPE_CHECKING:
     from cryptbench.analysis.comparing import Change
@@ -56,8 +56,8 @@ def import_(
     ] = None,
 ) -> None:
     """Give measurements made elsewhere a summary and a report."""
-    from cryptbench.analysis.importing import import_files
-    from cryptbench.analysis.terminal import printable
+    from cryptbench.importer.importing import import_files
+    from cryptbench.report.terminal import printable
 
     if decimal is None:
         folder = import_files(files, output, baseline, better=better or [])
@@ -87,9 +87,9 @@ def compare(
     """Set two runs side by side, with what differed in their conditions."""
     from cryptbench.analysis.comparability import why_runs_differ
     from cryptbench.analysis.comparing import Run, compare_runs
-    from cryptbench.analysis.comparison_table import print_changes, print_differences
     from cryptbench.analysis.differences import manifest_differences
     from cryptbench.analysis.series import unfinished_cells
+    from cryptbench.report.comparison_table import print_changes, print_differences
     from cryptbench.results.folder import ResultsFolder
 
     fraction = _fraction(margin)
@@ -129,9 +129,9 @@ def finish(folder: "ResultsFolder") -> None:
     """Write the summary and the report, and print the table that ends a run."""
     from cryptbench.analysis.judging import judge
     from cryptbench.analysis.summary import summarise
-    from cryptbench.analysis.summary_csv import write_summary
-    from cryptbench.analysis.terminal import print_claims, print_summary
-    from cryptbench.report import write_report
+    from cryptbench.report.page import write_report
+    from cryptbench.report.summary_csv import write_summary
+    from cryptbench.report.terminal import print_claims, print_summary
 
     manifest, trials = folder.results()
     rows = summarise(trials, manifest)
@@ -160,7 +160,7 @@ def _fraction(text: str) -> float:
 
 
 def _require_no_regression(changes: "list[Change]") -> None:
-    from cryptbench.analysis.terminal import printable
+    from cryptbench.report.terminal import printable
 
     if regressions := [change.subject.name for change in changes if change.regression]:
         raise CryptbenchError(f"Regression in {printable('; '.join(regressions))}.")

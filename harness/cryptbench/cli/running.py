@@ -8,8 +8,8 @@ import typer
 
 from cryptbench.cli.arguments import ExperimentName, ImageName, Output, Scale, ScaleOption, plan_of
 from cryptbench.cli.results import finish
-from cryptbench.console import out
-from cryptbench.errors import CryptbenchError
+from cryptbench.support.console import out
+from cryptbench.support.errors import CryptbenchError
 
 if TYPE_CHECKING:
     from cryptbench.results.folder import ResultsFolder

@@ -8,8 +8,8 @@ from typing import Annotated
 
 import typer
 
-from cryptbench.console import out
-from cryptbench.errors import InputError
+from cryptbench.support.console import out
+from cryptbench.support.errors import InputError
 
 SCHEMA_FILE = "cryptbench.schema.json"  # the starter's first line names it
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from rich.table import Column, Table
 
-from cryptbench.console import out
+from cryptbench.support.console import out
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

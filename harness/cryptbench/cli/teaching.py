@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from cryptbench.cli.course import LabName
-from cryptbench.console import out, say, warn
-from cryptbench.errors import InputError
+from cryptbench.support.console import out, say, warn
+from cryptbench.support.errors import InputError
 
 SecretFile = Annotated[Path, typer.Option(help="The class and its secret. Keep it to yourself.")]
 SECRET = Path("course-secret.json")
@@ -86,11 +86,11 @@ def grade(
     ] = False,
 ) -> None:
     """Judge the hand-ins. Write a gradebook, files for Moodle and Canvas, and a class page."""
-    from cryptbench import own_files
     from cryptbench.course import arrival, class_view, collection, files, gradebook, grading
     from cryptbench.course.inbox import Inbox
     from cryptbench.course.labs import find_all
     from cryptbench.course.roster import Course
+    from cryptbench.support import own_files
 
     course, counted = Course.read(secret), find_all(labs)
     written = gradebook.written_marks(course, output) if output.exists() else {}

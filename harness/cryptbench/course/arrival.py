@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path, PurePath
 
-from cryptbench.errors import InputError
-from cryptbench.tabular import read_table
+from cryptbench.support.errors import InputError
+from cryptbench.support.tabular import read_table
 
 # Both platforms put their own words before the name that the student chose.
 _MOODLE_PARTICIPANT = re.compile(r"_(\d+)_assignsubmission_")

@@ -4,10 +4,10 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from cryptbench import sheets
-from cryptbench.console import warn
-from cryptbench.errors import InputError
-from cryptbench.tabular import Table, TableRow, find_header, positions
+from cryptbench.support import sheets
+from cryptbench.support.console import warn
+from cryptbench.support.errors import InputError
+from cryptbench.support.tabular import Table, TableRow, find_header, positions
 
 COLUMNS = {
     "name": (

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from cryptbench import pages
 from cryptbench.course import arrival
 from cryptbench.course.grading import Grade
 from cryptbench.course.labs import LESSONS
 from cryptbench.course.lesson import Answer, Lesson, State
+from cryptbench.support import pages
 
 
 class Outcome(NamedTuple):

@@ -4,20 +4,20 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from cryptbench import paths
 from cryptbench.course import guest, progress
 from cryptbench.course.labs import LESSONS
 from cryptbench.course.lesson import Lesson
-from cryptbench.errors import CryptbenchError
-from cryptbench.lab import machine
-from cryptbench.lab.machine import Machine
-from cryptbench.lab.site import HERE
+from cryptbench.host.site import HERE
+from cryptbench.support import paths
+from cryptbench.support.errors import CryptbenchError
+from cryptbench.testbeds.vm import machine
+from cryptbench.testbeds.vm.machine import Machine
 
 
 def bring_up(lesson: Lesson) -> Machine:
     """The image's default machine, which is also the one that `make lab` and `make box` give."""
     from cryptbench.experiment import load, plan
-    from cryptbench.lab import labs
+    from cryptbench.testbeds.vm import labs
 
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "course.yaml")

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePath
 
 from cryptbench.course import files
-from cryptbench.errors import InputError
+from cryptbench.support.errors import InputError
 
 MOST_FILES = 10_000
 MOST_BYTES = 2**29

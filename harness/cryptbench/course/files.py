@@ -4,9 +4,9 @@ import json
 from pathlib import Path
 from typing import TypeVar
 
-from cryptbench import own_files
-from cryptbench.errors import InputError
 from cryptbench.results.records import Record
+from cryptbench.support import own_files
+from cryptbench.support.errors import InputError
 
 FORMAT_VERSION = 1
 PRIVATE = 0o600

@@ -6,13 +6,13 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from cryptbench.analysis.summary_csv import spreadsheet_cell
 from cryptbench.course.grading import Grade
 from cryptbench.course.labs import LESSONS
 from cryptbench.course.lesson import Lesson
 from cryptbench.course.roster import Course, Member
-from cryptbench.errors import InputError
-from cryptbench.tabular import Table, TableRow, read_table
+from cryptbench.report.summary_csv import spreadsheet_cell
+from cryptbench.support.errors import InputError
+from cryptbench.support.tabular import Table, TableRow, read_table
 
 _LONGEST_CELL = 30_000  # a spreadsheet's holds 32,767 characters
 _LARGEST = 256 * 2**20  # it holds the notes of a whole class

@@ -9,7 +9,7 @@ from cryptbench.course.inbox import Inbox, Receipt
 from cryptbench.course.labs import LESSONS
 from cryptbench.course.lesson import Answer, Lesson, Work, tidy
 from cryptbench.course.roster import Course, Member
-from cryptbench.errors import InputError
+from cryptbench.support.errors import InputError
 
 LATE = "[Received after the deadline]"
 

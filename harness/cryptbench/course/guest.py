@@ -7,11 +7,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from cryptbench import commands
 from cryptbench.course.assignment import Assignment
 from cryptbench.course.lesson import Lesson, Work
-from cryptbench.errors import CryptbenchError
-from cryptbench.lab.ssh import SshTarget
+from cryptbench.host.ssh import SshTarget
+from cryptbench.support import commands
+from cryptbench.support.errors import CryptbenchError
 
 _HERE = Path(__file__).parent
 _WINDOWS_ACTIONS = {

@@ -6,9 +6,9 @@ from pathlib import Path
 from markdown_it import MarkdownIt
 from rich.markdown import Markdown
 
-from cryptbench import pages
-from cryptbench.console import out
 from cryptbench.course.labs import LESSONS
+from cryptbench.support import pages
+from cryptbench.support.console import out
 
 GUIDE = LESSONS[0].handout.with_name("guide.md")
 _LINK = re.compile(r"\[([^]]*)\]\(([\w-]+)\.md\)")

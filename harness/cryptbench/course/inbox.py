@@ -13,8 +13,8 @@ from cryptbench.course.arrival import Arrivals
 from cryptbench.course.assignment import HandIn
 from cryptbench.course.collection import Upload, printable
 from cryptbench.course.roster import Course, Member
-from cryptbench.errors import InputError
 from cryptbench.results.records import Record
+from cryptbench.support.errors import InputError
 
 
 class Receipt(Record):

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from cryptbench import paths
 from cryptbench.course import notes
 from cryptbench.course.draw import Draw
 from cryptbench.results.records import Record
+from cryptbench.support import paths
 
 Values = Mapping[str, int | str]
 

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import platformdirs
 
-from cryptbench import paths
 from cryptbench.course import files, notes
 from cryptbench.course.assignment import SELF_STUDY, Assignment, HandIn
 from cryptbench.course.labs import LESSONS
 from cryptbench.course.lesson import Lesson, Work
-from cryptbench.errors import CryptbenchError, InputError
 from cryptbench.results.records import Record
+from cryptbench.support import paths
+from cryptbench.support.errors import CryptbenchError, InputError
 
 _ASSIGNMENT = "assignment.json"
 

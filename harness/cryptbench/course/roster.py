@@ -15,8 +15,8 @@ from cryptbench.course import files
 from cryptbench.course.assignment import Assignment, Student, name_words
 from cryptbench.course.class_list import Listed, id_key
 from cryptbench.course.lesson import Lesson
-from cryptbench.errors import InputError
 from cryptbench.results.records import Record
+from cryptbench.support.errors import InputError
 
 
 class Member(Student):

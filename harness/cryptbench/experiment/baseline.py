@@ -4,10 +4,10 @@ import contextlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from cryptbench.errors import InputError, suggest
 from cryptbench.experiment import platforms, values
 from cryptbench.experiment.model import Baseline, Experiment
 from cryptbench.experiment.variants import Variant
+from cryptbench.support.errors import InputError, suggest
 from cryptbench_guest.options import Options, Value
 
 Axes = Mapping[str, Sequence[Variant]]  # under "machine", "scheme" and "workload"

@@ -4,11 +4,11 @@ import contextlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from cryptbench.claims import Claim, Labels, Pair, Premise
-from cryptbench.errors import InputError, suggest
 from cryptbench.experiment import values
 from cryptbench.experiment.claims import Selector, StatedClaim, StatedPremise
 from cryptbench.experiment.variants import Variant
+from cryptbench.results.claims import Claim, Labels, Pair, Premise
+from cryptbench.support.errors import InputError, suggest
 
 Cell = tuple[Variant, Variant, Variant]
 _AXES = ("machine", "scheme", "workload")

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from cryptbench.claims import Claim, Premise
 from cryptbench.experiment import keys, values
 from cryptbench.experiment.source import Node
+from cryptbench.results.claims import Claim, Premise
 
 _TEXTS = ("says", "metric", "source", "published", "not_tested")
 _PREMISE_TEXTS = ("needs", "unmet", "metric")

@@ -9,10 +9,10 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
-from cryptbench import own_files, private
 from cryptbench.experiment import hosts, keys, values
 from cryptbench.experiment.model import UNNAMED, Entry
 from cryptbench.experiment.plan import Plan
+from cryptbench.support import own_files, private
 from cryptbench_guest.options import Option, Options, Value
 
 
@@ -47,6 +47,9 @@ def write(plan: Plan, clock: str, file: Path) -> None:
     document["rounds"] = {key.name: writer.scalar(key, rounds[key.name]) for key in keys.ROUNDS}
     settings = vars(experiment) | {"min_duration": min_duration}
     document |= {key.name: writer.scalar(key, settings[key.name]) for key in keys.RUN}
+    if experiment.budget:
+        shares = experiment.budget.items()
+        document["budget"] = {metric: values.show(keys.BUDGET, share) for metric, share in shares}
     if experiment.claims:
         document["claims"] = [writer.choice(claim.written()) for claim in experiment.claims]
     if experiment.hosts:

@@ -6,9 +6,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from cryptbench import private
 from cryptbench.experiment.source import Node
-from cryptbench.remote import Host
+from cryptbench.host.remote import Host
+from cryptbench.support import private
 
 KEYS = ("ssh", "name", "port", "config", "directory")
 _WORD = r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,62}"

@@ -6,7 +6,7 @@ from dataclasses import replace
 from cryptbench.experiment import values
 from cryptbench.experiment.variants import Variant
 from cryptbench_guest.options import Options
-from cryptbench_guest.registry import Registry
+from cryptbench_guest.session.registry import Registry
 
 
 def at_every_level(

@@ -1,8 +1,8 @@
 """The keys of an experiment other than those that schemes and workloads declare."""
 
-from cryptbench import images
-from cryptbench_guest import media
+from cryptbench.images import recipes
 from cryptbench_guest.options import GIB, MIB, Option, choice, count, duration, flag, size, text
+from cryptbench_guest.system.linux import media
 
 CLOCK = choice("clock", ["auto", "kvm", "counted", "emulated"], "One for the whole run.")
 # These take one value, and are no factor.
@@ -13,7 +13,7 @@ MACHINE_SETTINGS = (
 )
 
 MACHINE = (
-    Option("image", "choice", "debian-13", "The golden image.", tuple(images.names())),
+    Option("image", "choice", "debian-13", "The golden image.", tuple(recipes.names())),
     count("vcpus", 1, "Virtual CPUs.", maximum=255),
     flag("pin", True, "Under a real-time clock, pin vCPUs where the host has enough CPUs."),
     size("memory", GIB, "The guest's RAM.", minimum=256 * MIB),
@@ -32,6 +32,7 @@ MACHINE = (
 
 DISK = (
     size("size", GIB, "Of the scratch disk. With `device`, its exact size.", minimum=128 * MIB),
+    count("count", 1, "How many such disks. `raid` takes one for each member.", maximum=8),
     size("region", None, "The part that volumes use. By default all of it.", minimum=64 * MIB),
     choice("media", [media.UNTHROTTLED, *media.PROFILES], "A model of a storage device."),
     choice("bus", ["virtio", "scsi", "sata", "nvme", "usb"], "How the disk is attached."),
@@ -39,6 +40,7 @@ DISK = (
     choice("io_mode", ["native", "threads", "io_uring"], "How QEMU submits I/O to the host."),
     flag("io_thread", True, "A QEMU thread of its own for a virtio or SCSI disk."),
     count("queues", None, "Of a virtio, SCSI or NVMe disk. By default one a vCPU.", maximum=64),
+    text("directory", "", "With `target:`, the folder that holds the scratch file."),
     text("device", "", "A host disk's stable path. **Its data is destroyed.**"),
     text("pci", "", "A host NVMe drive's PCI address. **Its data is destroyed.**"),
     text("serial", "", "The serial of `device` or `pci`, repeated as a safeguard."),
@@ -68,6 +70,8 @@ RUN = (
     choice("cells", ["all", "claimed"], "`claimed` runs only those that the claims need."),
     flag("exposure", True, "Measure what each scheme leaves readable, and flip a bit under it."),
 )
+
+BUDGET = Option("budget", "fraction", None, "How much worse than its baseline.", (), 0.001, 1000)
 
 TRACE = flag("trace", False, "Also record a block trace, in a trial of its own.")
 

@@ -9,13 +9,14 @@ from pathlib import Path
 
 from ruamel.yaml import ScalarNode
 
-from cryptbench import paths, private
-from cryptbench.errors import InputError, suggest
 from cryptbench.experiment import claims, hosts, keys, platforms, source, values
 from cryptbench.experiment.model import UNNAMED, Baseline, Entry, Experiment, Rounds
 from cryptbench.experiment.source import Node
+from cryptbench.results.manifest import HEADLINE
+from cryptbench.support import paths, private
+from cryptbench.support.errors import InputError, suggest
 from cryptbench_guest.options import Option, Options, Value
-from cryptbench_guest.registry import Registry
+from cryptbench_guest.session.registry import Registry
 
 SHIPPED = paths.DATA / "experiments"
 MAX_CELLS = 5000
@@ -43,7 +44,8 @@ def load(file: Path, scale: str = source.SCALES[0]) -> Experiment:
     root = source.read(file, scale)
     _put_back_private_values(root)
     top = root.fields(
-        "An experiment", [*_SECTIONS, "rounds", "claims", "hosts", *(key.name for key in keys.RUN)]
+        "An experiment",
+        [*_SECTIONS, "rounds", "budget", "claims", "hosts", *(key.name for key in keys.RUN)],
     )
     for required in ("schemes", "workloads"):
         if required not in top:
@@ -77,6 +79,7 @@ def load(file: Path, scale: str = source.SCALES[0]) -> Experiment:
         workloads=_entries(top["workloads"], "workload", workloads),
         baseline=_baseline(top["baseline"]) if "baseline" in top else None,
         rounds=_rounds(top.get("rounds")),
+        budget=_budget(top["budget"]) if "budget" in top else {},
         claims=tuple(map(claims.read, _bounded(top["claims"]))) if "claims" in top else (),
         hosts=hosts.read(_bounded(top["hosts"])) if "hosts" in top else (),
         **settings,
@@ -222,6 +225,13 @@ def _rounds(node: Node | None) -> Rounds:
         settings["min"] = min(settings["min"], settings["max"])
     settings["max"] = max(settings["min"], settings["max"])
     return Rounds(**settings)
+
+
+def _budget(node: Node) -> dict[str, float]:
+    """By metric. A bare share is for each workload's headline."""
+    pairs = node.pairs("budget") if node.is_mapping else []
+    shares = {key.text("A metric").lower(): value for key, value in pairs} or {HEADLINE: node}
+    return {metric: float(_value(keys.BUDGET, share) or 0) for metric, share in shares.items()}
 
 
 def _baseline(node: Node) -> Baseline:

@@ -5,13 +5,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from cryptbench import images
-from cryptbench.clocks import LabClock
-from cryptbench.errors import CryptbenchError, InputError
 from cryptbench.experiment.variants import Variant
-from cryptbench_guest import media
+from cryptbench.images import recipes
+from cryptbench.results.clocks import LabClock
+from cryptbench.support.errors import CryptbenchError, InputError
 from cryptbench_guest.options import MIB
-from cryptbench_guest.scratch import LEAD
+from cryptbench_guest.system.linux import media
+from cryptbench_guest.system.linux.scratch import LEAD
 
 _REAL_DISK_KEYS = ("bus", "io_mode", "io_thread", "queues", "device", "pci", "precondition")
 
@@ -106,7 +106,7 @@ def choose_clock(
 
 
 def _image_problem(machine: Variant) -> str | None:
-    image, bus = images.recipe(machine.options["image"]), machine.options["disk.bus"]
+    image, bus = recipes.recipe(machine.options["image"]), machine.options["disk.bus"]
     if machine.options["memory"] < image.min_memory_mib * MIB:
         return f"{image.name} needs more memory. Give it `memory: {image.min_memory_mib}MiB`."
     if image.windows and bus not in image.windows.buses:

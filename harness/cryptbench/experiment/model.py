@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cryptbench.experiment.claims import StatedClaim
-from cryptbench.remote import Host
+from cryptbench.host.remote import Host
 from cryptbench_guest.options import Option, Options, Value
-from cryptbench_guest.registry import Registry
+from cryptbench_guest.session.registry import Registry
 
 UNNAMED = "machine"  # such a machine is labelled by its image
 
@@ -64,6 +64,7 @@ class Experiment:
     workloads: tuple[Entry, ...]
     baseline: Baseline | None
     rounds: Rounds
+    budget: Mapping[str, float]
     margin: float
     seed: int
     min_duration: float | None

@@ -5,9 +5,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from cryptbench import images, private
-from cryptbench.claims import Claim
-from cryptbench.errors import InputError
 from cryptbench.experiment import (
     baseline,
     claim_cells,
@@ -20,9 +17,13 @@ from cryptbench.experiment import (
 from cryptbench.experiment.load import MAX_CELLS
 from cryptbench.experiment.model import Experiment
 from cryptbench.experiment.variants import Variant
-from cryptbench_guest.component import Component
+from cryptbench.images import recipes
+from cryptbench.results.claims import Claim
+from cryptbench.support import private
+from cryptbench.support.errors import InputError
+from cryptbench_guest.contract.component import Component
+from cryptbench_guest.contract.platforms import Platform
 from cryptbench_guest.options import MIB, Value
-from cryptbench_guest.platforms import Platform
 
 _FILE_SYSTEM_OVERHEAD = 32 * MIB
 # Of a counted trial. A stray wake-up of 4 ms then moves no ratio out of its verdict.
@@ -62,14 +63,14 @@ class Plan:
         return [cell for cell in self.cells if not cell.skip]
 
     @property
-    def recipes(self) -> dict[str, images.ImageRecipe]:
+    def recipes(self) -> dict[str, recipes.ImageRecipe]:
         """Each image, with the packages that plug-ins add."""
         registry = self.experiment.registry
         used: list[type[Component]] = [registry.schemes[scheme.name] for scheme in self.schemes]
         used += [registry.workloads[workload.name] for workload in self.workloads]
         extra = {package for component in used for package in component.packages}
         names = dict.fromkeys(machine.options["image"] for machine in self.machines)
-        return {name: images.recipe(name).with_packages(extra) for name in names}
+        return {name: recipes.recipe(name).with_packages(extra) for name in names}
 
     @property
     def input_files(self) -> set[Path]:

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from cryptbench import images
 from cryptbench.experiment import keys, values
 from cryptbench.experiment.model import Entry
 from cryptbench.experiment.variants import Variant
-from cryptbench_guest.platforms import ALL, Platform, Platforms
-from cryptbench_guest.registry import Registry
+from cryptbench.images import recipes
+from cryptbench_guest.contract.platforms import ALL, Platform, Platforms
+from cryptbench_guest.session.registry import Registry
 
 _LINUX_KEYS = ("kernel_args", "disk.media", "disk.discard", "disk.precondition")
 _WORDS = {"linux": "Linux", "windows": "Windows (only checked offline)"}
@@ -19,7 +19,7 @@ def in_words(registry: Registry, name: str) -> str:
 
 
 def of(machine: Variant) -> Platform:
-    return images.recipe(machine.options["image"]).platform
+    return recipes.recipe(machine.options["image"]).platform
 
 
 def used_by(machines: Iterable[Entry]) -> Platforms:
@@ -28,7 +28,7 @@ def used_by(machines: Iterable[Entry]) -> Platforms:
         for entry in machines
         for name in entry.given.get("image", (None,))
     }
-    found = {images.recipe(name).platform for name in names}
+    found = {recipes.recipe(name).platform for name in names}
     return tuple(platform for platform in ALL if platform in found)
 
 

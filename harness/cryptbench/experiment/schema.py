@@ -5,9 +5,9 @@ from typing import Any
 
 from cryptbench.experiment import hosts, keys, values
 from cryptbench.experiment.source import SCALES
+from cryptbench_guest.contract.platforms import ALL
 from cryptbench_guest.options import Option
-from cryptbench_guest.platforms import ALL
-from cryptbench_guest.registry import Registry
+from cryptbench_guest.session.registry import Registry
 
 Schema = dict[str, Any]
 _TEXT: Schema = {"type": "string"}
@@ -34,6 +34,7 @@ def schema() -> Schema:
         "workloads": _entries(registry, registry.workloads, keys.TRACE),
         "baseline": {"anyOf": [_SCALAR, {"type": "object", "maxProperties": 1}]},
         "rounds": {"anyOf": [{"type": "integer"}, _mapping(_settings(keys.ROUNDS))]},
+        "budget": {"anyOf": [_QUANTITY, {"type": "object", "additionalProperties": _QUANTITY}]},
         "hosts": _one_or_list(
             {"anyOf": [_TEXT, _mapping(dict.fromkeys(hosts.KEYS, _SCALAR)) | {"required": ["ssh"]}]}
         ),

@@ -14,8 +14,8 @@ from ruamel.yaml import YAML, MappingNode, ScalarNode, SequenceNode
 from ruamel.yaml.composer import MaxDepthExceededError
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
-from cryptbench import user_text
-from cryptbench.errors import InputError, suggest
+from cryptbench.support import user_text
+from cryptbench.support.errors import InputError, suggest
 
 MAX_FILE_BYTES = 256 * 1024
 MAX_DEPTH = 50

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
 
-from cryptbench.errors import suggest
+from cryptbench.support.errors import suggest
 from cryptbench_guest.options import Option, Value
 
 _BYTES = {"": 1, "b": 1} | {

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from cryptbench import private
-from cryptbench.errors import InputError
 from cryptbench.experiment import values
 from cryptbench.experiment.model import UNNAMED, Entry
+from cryptbench.support import private
+from cryptbench.support.errors import InputError
 from cryptbench_guest.options import Option, Options, Value
 
 # These mean the same for every scheme, so they vary as soon as any two schemes differ in them.

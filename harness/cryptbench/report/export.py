@@ -6,8 +6,8 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from cryptbench.analysis.summary_csv import spreadsheet_cell
 from cryptbench.report.blocks import Table
+from cryptbench.report.summary_csv import spreadsheet_cell
 from cryptbench.report.words import printable
 
 MARKDOWN_SPECIAL = re.compile(r"[\\`*_\[\]<>|&~$]")

@@ -3,11 +3,8 @@
 import base64
 from collections.abc import Sequence
 
-from cryptbench import own_files, pages
 from cryptbench.analysis.series import ALL_HOSTS
 from cryptbench.analysis.summary import Row
-from cryptbench.clocks import MEANING
-from cryptbench.errors import CryptbenchError
 from cryptbench.report import answer, words
 from cryptbench.report.blocks import Section
 from cryptbench.report.cautions import assurance, cautions
@@ -15,9 +12,12 @@ from cryptbench.report.claims import tally
 from cryptbench.report.export import table_files
 from cryptbench.report.run import Run
 from cryptbench.report.sections import build_sections
+from cryptbench.results.clocks import MEANING
 from cryptbench.results.folder import ResultsFolder
 from cryptbench.results.manifest import Manifest
 from cryptbench.results.records import Trial
+from cryptbench.support import own_files, pages
+from cryptbench.support.errors import CryptbenchError
 
 MOST_TABLE_LINES = 3000  # a longer table slows the page, and is only linked
 

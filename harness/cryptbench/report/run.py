@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from cryptbench.analysis.judging import Judgement, judge
 from cryptbench.analysis.summary import Row
-from cryptbench.clocks import Clock
+from cryptbench.results.clocks import Clock
 from cryptbench.results.manifest import Manifest
 from cryptbench.results.records import Cell, Trial
 

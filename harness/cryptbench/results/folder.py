@@ -11,11 +11,11 @@ from typing import Any, BinaryIO
 
 from pydantic import ValidationError
 
-from cryptbench import paths
-from cryptbench.console import warn
-from cryptbench.errors import InputError
 from cryptbench.results.manifest import FORMAT_VERSION, Manifest
 from cryptbench.results.records import Trial, standing
+from cryptbench.support import paths
+from cryptbench.support.console import warn
+from cryptbench.support.errors import InputError
 
 LARGEST_RECORD = 32 * 2**20  # the manifest, or one trial
 _FROM_TOOLS = ("reason", "notes", "settings", "options")

@@ -2,11 +2,12 @@
 
 from pydantic import JsonValue
 
-from cryptbench.claims import Claim
-from cryptbench.clocks import Clock
+from cryptbench.results.claims import Claim
+from cryptbench.results.clocks import Clock
 from cryptbench.results.records import Level, Record
 
 FORMAT_VERSION = 1
+HEADLINE = "headline"  # in a budget, the first metric of each workload
 
 
 class Design(Record):
@@ -14,6 +15,7 @@ class Design(Record):
 
     compared: str = "scheme"  # the factor in which a cell differs from its baseline
     margin: float = 0.05
+    budget: dict[str, float] = {}  # by metric, how much worse than its baseline a cell may be
     min_rounds: int | None = None  # the first stage; None when the rounds were not planned
     max_rounds: int | None = None
     precision: float | None = None  # the half-width asked for; None for a fixed number of rounds

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
-from cryptbench.clocks import Clock
+from cryptbench.results.clocks import Clock
 
 Level = bool | int | float | str
 Kind = Literal["measure", "warmup", "proof", "trace"]

@@ -8,10 +8,10 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from cryptbench import paths, private
 from cryptbench.experiment.plan import Plan
-from cryptbench.lab.image import PRODUCT_KEY
-from cryptbench.remote import Host
+from cryptbench.host.remote import Host
+from cryptbench.images.image import PRODUCT_KEY
+from cryptbench.support import paths, private
 
 _SHORTEST = 4  # to replace less would garble the text, and show the value by the gaps
 _GUEST_ACCOUNTS = ("root", "cryptbench")

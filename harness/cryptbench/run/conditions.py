@@ -8,17 +8,19 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from cryptbench import __version__, paths, private
-from cryptbench.errors import CryptbenchError
+from cryptbench import __version__
 from cryptbench.experiment.plan import Plan
 from cryptbench.experiment.variants import Variant
-from cryptbench.lab import box, host
-from cryptbench.lab.lab import Lab
-from cryptbench.lab.site import Site
-from cryptbench.lab.spec import MachineSpec
+from cryptbench.host import facts
+from cryptbench.host.site import Site
+from cryptbench.images import box
 from cryptbench.results.manifest import MachineRecord, Manifest
 from cryptbench.results.records import Level
 from cryptbench.run import schedule
+from cryptbench.support import paths, private
+from cryptbench.support.errors import CryptbenchError
+from cryptbench.testbeds.vm.lab import Lab
+from cryptbench.testbeds.vm.spec import MachineSpec
 
 _AES_FAMILY = {"aes", "vaes", "pclmulqdq", "vpclmulqdq"}
 
@@ -50,7 +52,7 @@ def manifest(labs: Sequence[Lab]) -> Manifest:
 def hosts(labs: Sequence[Lab]) -> dict[str, Any]:
     """The manifest's `host` or its `hosts`."""
     if labs[0].plan.experiment.hosts:
-        return {"hosts": {host.name(lab.site): _host_facts(lab.site) for lab in labs}}
+        return {"hosts": {facts.name(lab.site): _host_facts(lab.site) for lab in labs}}
     return {"host": _host_facts(labs[0].site)}
 
 
@@ -98,7 +100,7 @@ def _host_facts(site: Site) -> dict[str, Any]:
     key = site.read("/etc/machine-id").strip()
     name = site.read("/proc/sys/kernel/hostname").strip()
     digest = hmac.new(key.encode(), f"cryptbench {name}".encode(), "sha256").hexdigest()
-    return host.facts(site) | {"id": digest[:12] if key else None}
+    return facts.facts(site) | {"id": digest[:12] if key else None}
 
 
 def code_digests(plan: Plan) -> dict[str, str]:

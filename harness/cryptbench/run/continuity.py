@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from cryptbench.analysis.comparability import why_not_pooled
 from cryptbench.experiment.plan import Plan
-from cryptbench.lab.lab import Lab
 from cryptbench.results.manifest import Manifest
 from cryptbench.run import conditions
+from cryptbench.testbeds.vm.lab import Lab
 
 _CODE = {"harness": "the guest harness", "inputs": "a plug-in or input file"}
 # The lab chooses the first, and the second only permits the run.

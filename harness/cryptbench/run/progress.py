@@ -3,8 +3,8 @@
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 from rich.table import Column
 
-from cryptbench.console import err, say
 from cryptbench.results.records import Trial
+from cryptbench.support.console import err, say
 
 
 class RunProgress:

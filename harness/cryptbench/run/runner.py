@@ -5,14 +5,14 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 
-from cryptbench.console import warn
-from cryptbench.errors import CryptbenchError
-from cryptbench.lab.lab import Lab
 from cryptbench.results.folder import ResultsFolder
 from cryptbench.run import schedule
 from cryptbench.run.journal import Journal
 from cryptbench.run.schedule import Slot
 from cryptbench.run.worker import Worker
+from cryptbench.support.console import warn
+from cryptbench.support.errors import CryptbenchError
+from cryptbench.testbeds.vm.lab import Lab
 
 Batch = range  # rounds that stay on one host
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from cryptbench.experiment import platforms
 from cryptbench.experiment.plan import Plan, PlannedCell
 from cryptbench.experiment.variants import Variant
-from cryptbench.remote import Host
+from cryptbench.host.remote import Host
 from cryptbench.results.manifest import Design
 from cryptbench.results.records import Kind
 
@@ -48,6 +48,7 @@ def design(plan: Plan, clock: str) -> Design:
     return Design(
         compared=plan.compared,
         margin=plan.experiment.margin,
+        budget=dict(plan.experiment.budget),
         min_rounds=least,
         max_rounds=max(least, rounds.max),
         precision=rounds.precision if rounds.max > least else None,

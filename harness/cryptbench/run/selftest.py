@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
-from cryptbench import images
-from cryptbench.errors import InputError, suggest
 from cryptbench.experiment import keys, load, plan, variants
 from cryptbench.experiment.plan import Plan, PlannedCell
 from cryptbench.experiment.variants import Variant
-from cryptbench_guest.component import Component
+from cryptbench.images import recipes
+from cryptbench.support.errors import InputError, suggest
+from cryptbench_guest.contract.component import Component
 from cryptbench_guest.options import MIB, Option, Options
-from cryptbench_guest.registry import Registry
+from cryptbench_guest.session.registry import Registry
 
 # One of each family, for the workloads to run on.
 CARRIERS = {"linux": ("plain", "luks", "gocryptfs"), "windows": ("plain", "bitlocker", "efs")}
@@ -17,10 +17,10 @@ IN_MEMORY_CARRIERS = ("plain", "luks", "ecryptfs")  # gocryptfs uses no cipher o
 
 
 def plan_for(image: str, quick: bool, only: list[str]) -> Plan:
-    platform = images.recipe(image).platform
+    platform = recipes.recipe(image).platform
     registry = Registry(platforms=(platform,))
     chosen = [name for name in registry.declared[platform] if not only or name in only]
-    least_memory = images.recipe(image).min_memory_mib * MIB
+    least_memory = recipes.recipe(image).min_memory_mib * MIB
     # The default experiment lends its machine and its settings.
     experiment = replace(
         load.load(load.shipped()["quick"]),

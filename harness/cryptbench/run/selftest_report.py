@@ -6,13 +6,15 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from cryptbench import __version__, commands, paths
+from cryptbench import __version__
 from cryptbench.experiment.plan import Plan
-from cryptbench.lab import host, image_build, serial_log
-from cryptbench.lab.site import HERE
+from cryptbench.host import facts, serial_log
+from cryptbench.host.site import HERE
+from cryptbench.images import image_build
 from cryptbench.results.folder import ResultsFolder
 from cryptbench.results.records import Trial
 from cryptbench.run.concealing import concealer
+from cryptbench.support import commands, paths
 
 LOG_LINES = 200
 # What the lab or a guest made up itself: the password of a build's screen, and keys.
@@ -51,7 +53,7 @@ def _conditions(folder: ResultsFolder) -> dict[str, object]:
 
 def _host() -> dict[str, object]:
     system = platform.freedesktop_os_release().get("PRETTY_NAME")
-    return {"system": system, "kernel": platform.release(), "qemu": host.qemu_version(HERE)}
+    return {"system": system, "kernel": platform.release(), "qemu": facts.qemu_version(HERE)}
 
 
 def _logs_of_the_lab(plan: Plan) -> Iterator[Path]:

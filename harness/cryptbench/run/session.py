@@ -13,15 +13,16 @@ from typing import IO, Any
 
 from pydantic import ValidationError
 
-from cryptbench import commands
-from cryptbench.console import warn
-from cryptbench.errors import CryptbenchError
-from cryptbench.lab import harness_copy, serial_log
-from cryptbench.lab.machine import Machine
-from cryptbench.lab.patience import Patience
+from cryptbench.host import serial_log
+from cryptbench.host.patience import Patience
 from cryptbench.results.records import Outcome, Status
-from cryptbench_guest import events
-from cryptbench_guest.job import Job
+from cryptbench.support import commands
+from cryptbench.support.console import warn
+from cryptbench.support.errors import CryptbenchError
+from cryptbench.testbeds import harness_copy
+from cryptbench.testbeds.vm.machine import Machine
+from cryptbench_guest.contract import events
+from cryptbench_guest.contract.job import Job
 
 # The guest ends a slow trial itself. The host steps in when the guest no longer can.
 GRACE_SECONDS = 90

@@ -8,16 +8,17 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from cryptbench import own_files
-from cryptbench.errors import CryptbenchError, InputError
 from cryptbench.experiment import dump, load, plan
 from cryptbench.experiment.plan import Plan
-from cryptbench.lab import labs, lock
-from cryptbench.lab.lab import Lab
+from cryptbench.host import lock
 from cryptbench.results.folder import ResultsFolder
-from cryptbench.run import conditions, continuity, licence, sizes
+from cryptbench.run import conditions, continuity, sizes
 from cryptbench.run.concealing import concealer
 from cryptbench.run.runner import Runner
+from cryptbench.support import own_files
+from cryptbench.support.errors import CryptbenchError, InputError
+from cryptbench.testbeds.vm import labs, licence
+from cryptbench.testbeds.vm.lab import Lab
 
 RESULTS = Path("results")
 LATEST = RESULTS / "latest"

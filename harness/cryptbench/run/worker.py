@@ -3,25 +3,26 @@
 import itertools
 from collections.abc import Sequence
 
-from cryptbench.console import say
-from cryptbench.errors import CryptbenchError
 from cryptbench.experiment import platforms
 from cryptbench.experiment.plan import factors
 from cryptbench.experiment.variants import Variant
-from cryptbench.lab import harness_copy, host, turns
-from cryptbench.lab.lab import Lab
+from cryptbench.host import facts, turns
 from cryptbench.results.records import Cell, Outcome, Trial
 from cryptbench.run import conditions, schedule, session, sizes
 from cryptbench.run.journal import Journal
 from cryptbench.run.schedule import Slot
-from cryptbench_guest.job import Job, Task
+from cryptbench.support.console import say
+from cryptbench.support.errors import CryptbenchError
+from cryptbench.testbeds import harness_copy
+from cryptbench.testbeds.vm.lab import Lab
+from cryptbench_guest.contract.job import Job, Task
 from cryptbench_guest.options import Options
 
 
 class Worker:
     def __init__(self, lab: Lab, journal: Journal) -> None:
         self.lab, self.plan, self.journal = lab, lab.plan, journal
-        self.host = host.name(lab.site)
+        self.host = facts.name(lab.site)
         self.start = 1
         self.warms_up = True
         self._sizes: dict[Variant, Options] = {}
@@ -149,6 +150,6 @@ class Worker:
             ended=conditions.now(),
             wall_seconds=round(ending.wall_seconds, 3),
             wall_stages=ending.wall_stages,
-            host_load=host.load(self.lab.site),
+            host_load=facts.load(self.lab.site),
         )
         self.journal.record(self._title(slot), trial, ending.raw)

@@ -8,9 +8,9 @@ import time
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from cryptbench_guest import platforms
+from cryptbench_guest.contract import platforms
 from cryptbench_guest.probes import cpu
-from cryptbench_guest.windows import disks, win32
+from cryptbench_guest.system.windows import disks, win32
 
 COUNTS_FLUSHES = platforms.HERE == "linux"
 

@@ -10,11 +10,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Callable, Iterator, Literal
 
-from cryptbench_guest import devices, platforms
+from cryptbench_guest.contract import platforms
 from cryptbench_guest.errors import Unsupported
 from cryptbench_guest.probes import counters
 from cryptbench_guest.scheme import Scheme
-from cryptbench_guest.windows import win32
+from cryptbench_guest.system.linux import devices
+from cryptbench_guest.system.windows import win32
 
 Handling = Literal["honoured", "ignored", "refused"]
 _SAMPLE = 64 * 1024

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from pathlib import Path
 
-from cryptbench_guest import platforms
+from cryptbench_guest.contract import platforms
 from cryptbench_guest.probes import counters, cpu
 
 PATIENCE = 15.0

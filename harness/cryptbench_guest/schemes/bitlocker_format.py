@@ -2,12 +2,12 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from cryptbench_guest import devices
 from cryptbench_guest.block import VOLUME_OPTIONS
-from cryptbench_guest.ciphers import Cipher
-from cryptbench_guest.mapped import MappedScheme
 from cryptbench_guest.options import Options, choice
 from cryptbench_guest.scheme import Settings
+from cryptbench_guest.system.linux import devices
+from cryptbench_guest.volumes.ciphers import Cipher
+from cryptbench_guest.volumes.mapped import MappedScheme
 
 # What cryptsetup loads into dm-crypt when it opens a BitLocker volume.
 MODES = {"xts": "aes-xts-plain64", "cbc": "aes-cbc-eboiv", "cbc-diffuser": "aes-cbc-elephant"}

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from cryptbench_guest import shell
 from cryptbench_guest.block import VOLUME_OPTIONS
-from cryptbench_guest.ciphers import CIPHER_OPTIONS, FAMILIES
-from cryptbench_guest.mapped import MAPPED_DEVICE, MAPPING, MappedScheme
 from cryptbench_guest.options import Options
+from cryptbench_guest.volumes.ciphers import CIPHER_OPTIONS, FAMILIES
+from cryptbench_guest.volumes.mapped import MAPPED_DEVICE, MAPPING, MappedScheme
 
 TABLE = Path("/etc/cryptmount/cmtab")
 KEY_FILE = shell.WORK / "cryptmount.key"

@@ -2,11 +2,12 @@ from __future__ import annotations
 
 import re
 
-from cryptbench_guest import mounts, shell
+from cryptbench_guest import shell
 from cryptbench_guest.options import Option, Options, choice, flag
 from cryptbench_guest.probes import crypto
 from cryptbench_guest.scheme import Settings
 from cryptbench_guest.stacked import LOWER_OPTIONS, StackedScheme
+from cryptbench_guest.system.linux import mounts
 
 # The default comes first.
 KEY_BITS = {

@@ -7,13 +7,14 @@ import tempfile
 from pathlib import Path
 from typing import Iterator, NamedTuple
 
-from cryptbench_guest import devices, mounts, shell
+from cryptbench_guest import shell
 from cryptbench_guest.block import MOUNT_OPTIONS, VOLUME_SIZE
 from cryptbench_guest.options import Options, choice
 from cryptbench_guest.probes import crypto
 from cryptbench_guest.scheme import Settings
-from cryptbench_guest.scratch import Scratch
 from cryptbench_guest.stacked import StackedScheme
+from cryptbench_guest.system.linux import devices, mounts
+from cryptbench_guest.system.linux.scratch import Scratch
 
 
 class Modes(NamedTuple):

@@ -4,10 +4,10 @@ import secrets
 from pathlib import Path
 
 from cryptbench_guest.block import VOLUME_OPTIONS
-from cryptbench_guest.ciphers import Cipher
-from cryptbench_guest.mapped import MappedScheme
 from cryptbench_guest.options import Options, choice
 from cryptbench_guest.scheme import Settings
+from cryptbench_guest.volumes.ciphers import Cipher
+from cryptbench_guest.volumes.mapped import MappedScheme
 
 KEYS = {"multi-key-v3": 65, "multi-key-v2": 64, "single-key": 1}
 

@@ -3,15 +3,16 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-from cryptbench_guest import ciphers, shell
+from cryptbench_guest import shell
 from cryptbench_guest.block import IN_PLACE_RESERVE, VOLUME_OPTIONS
-from cryptbench_guest.ciphers import CIPHER_OPTIONS, Cipher
-from cryptbench_guest.component import require
+from cryptbench_guest.contract.component import require
 from cryptbench_guest.errors import Unsupported
-from cryptbench_guest.mapped import MAPPING, TUNING_OPTIONS, MappedScheme
 from cryptbench_guest.options import GIB, KIB, MIB, Options, choice, count, flag, size
 from cryptbench_guest.probes import luks_header
 from cryptbench_guest.scheme import Settings
+from cryptbench_guest.volumes import ciphers
+from cryptbench_guest.volumes.ciphers import CIPHER_OPTIONS, Cipher
+from cryptbench_guest.volumes.mapped import MAPPING, TUNING_OPTIONS, MappedScheme
 
 HEADER = 2 * MIB  # LUKS2's usual 16 MiB would be wiped for every trial
 LEAST_ITERATIONS = {"pbkdf2": 1000, "argon2id": 4, "argon2i": 4}

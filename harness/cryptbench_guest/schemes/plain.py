@@ -2,9 +2,9 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from cryptbench_guest.backing import BACKINGS
 from cryptbench_guest.block import BlockScheme
-from cryptbench_guest.filesystems import FILE_SYSTEMS, NONE
+from cryptbench_guest.layers.backing import BACKINGS
+from cryptbench_guest.layers.filesystems import FILE_SYSTEMS, NONE
 
 
 class Plain(BlockScheme):

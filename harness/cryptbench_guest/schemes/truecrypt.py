@@ -3,12 +3,12 @@ from __future__ import annotations
 from pathlib import Path
 from typing import ClassVar
 
-from cryptbench_guest import devices
 from cryptbench_guest.block import VOLUME_OPTIONS, BlockScheme
 from cryptbench_guest.options import Option, Options, choice, count
 from cryptbench_guest.scheme import Settings
-from cryptbench_guest.scratch import Scratch
-from cryptbench_guest.tcrypt import ENGINES
+from cryptbench_guest.system.linux import devices
+from cryptbench_guest.system.linux.scratch import Scratch
+from cryptbench_guest.volumes.formats.tcrypt import ENGINES
 
 CIPHERS = (
     *("aes", "serpent", "twofish", "aes-twofish", "serpent-aes", "twofish-serpent"),

@@ -4,10 +4,11 @@ import re
 import secrets
 from pathlib import Path
 
-from cryptbench_guest import devices, mounts, shell
+from cryptbench_guest import shell
 from cryptbench_guest.errors import Unsupported
 from cryptbench_guest.options import KIB, MIB, Options, choice, size
 from cryptbench_guest.scheme import Scheme, Settings
+from cryptbench_guest.system.linux import devices, mounts
 
 POOL = "cryptbench"
 NONE = "none"

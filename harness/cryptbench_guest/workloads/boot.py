@@ -6,13 +6,14 @@ import shutil
 from pathlib import Path
 from typing import Any, ClassVar, NoReturn
 
-from cryptbench_guest import devices, media, mounts, reboot, shell
+from cryptbench_guest import shell
 from cryptbench_guest.errors import Unsupported
 from cryptbench_guest.meter import Meter
 from cryptbench_guest.options import MIB, Options, choice
-from cryptbench_guest.root_clone import partition_table, report, tree
 from cryptbench_guest.scheme import Scheme
+from cryptbench_guest.system.linux import devices, media, mounts, reboot
 from cryptbench_guest.workload import Result, Workload
+from cryptbench_guest.workloads.root_clone import partition_table, report, tree
 
 INITRD = Path("/boot/initrd-unlock.img")
 # What that initrd has drivers for. An option that a scheme lacks is no obstacle.

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import ClassVar
 
 from cryptbench_guest import trees
+from cryptbench_guest.contract.platforms import ALL
 from cryptbench_guest.meter import Meter
 from cryptbench_guest.options import Options, count
-from cryptbench_guest.platforms import ALL
 from cryptbench_guest.scheme import Scheme
 from cryptbench_guest.trees import Entry
 from cryptbench_guest.workload import Result, Workload, elapsed, rate, throughput

@@ -6,12 +6,13 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import ClassVar
 
-from cryptbench_guest import data, devices, shell
+from cryptbench_guest import data, shell
 from cryptbench_guest.errors import TrialError
 from cryptbench_guest.meter import Meter
 from cryptbench_guest.options import KIB, MIB, Options, choice, flag, size
 from cryptbench_guest.probes import direct_io
 from cryptbench_guest.scheme import Scheme
+from cryptbench_guest.system.linux import devices
 from cryptbench_guest.workload import Result, Target, Workload, throughput
 
 # Making random data is slower than a disk, so dd copies this much from memory, again and again.

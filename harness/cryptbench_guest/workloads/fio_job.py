@@ -6,13 +6,15 @@ import re
 from pathlib import Path
 from typing import Dict
 
-from cryptbench_guest import dilation, fio, shell
+from cryptbench_guest import shell
+from cryptbench_guest.contract.platforms import ALL
 from cryptbench_guest.errors import Unsupported
+from cryptbench_guest.measure import fio
 from cryptbench_guest.meter import Meter
 from cryptbench_guest.options import KIB, Options, file
-from cryptbench_guest.platforms import ALL
 from cryptbench_guest.probes import direct_io
 from cryptbench_guest.scheme import Scheme
+from cryptbench_guest.system import dilation
 from cryptbench_guest.workload import Result, Target, Workload
 
 Section = Dict[str, str]  # a job's settings, with the global ones before it

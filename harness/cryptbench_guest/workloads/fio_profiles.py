@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import ClassVar, NamedTuple
 
-from cryptbench_guest import data, fio
+from cryptbench_guest import data
+from cryptbench_guest.contract.platforms import ALL
+from cryptbench_guest.measure import fio
 from cryptbench_guest.meter import Meter
 from cryptbench_guest.options import KIB, MIB, Options, Value, count, duration, flag, size
-from cryptbench_guest.platforms import ALL
 from cryptbench_guest.probes import direct_io
 from cryptbench_guest.scheme import Scheme
 from cryptbench_guest.workload import Result, Target, Workload

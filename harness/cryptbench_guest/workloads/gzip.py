@@ -4,10 +4,10 @@ import zlib
 from typing import ClassVar
 
 from cryptbench_guest import data
+from cryptbench_guest.contract.platforms import ALL
 from cryptbench_guest.errors import TrialError
 from cryptbench_guest.meter import Meter
 from cryptbench_guest.options import KIB, MIB, Options, count, size
-from cryptbench_guest.platforms import ALL
 from cryptbench_guest.scheme import Scheme
 from cryptbench_guest.workload import Result, Workload, elapsed, throughput
 

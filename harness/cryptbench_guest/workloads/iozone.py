@@ -3,10 +3,10 @@ from __future__ import annotations
 from typing import Any, ClassVar
 
 from cryptbench_guest import shell
+from cryptbench_guest.contract.platforms import ALL
 from cryptbench_guest.errors import TrialError
 from cryptbench_guest.meter import Meter
 from cryptbench_guest.options import KIB, MIB, Options, flag, size
-from cryptbench_guest.platforms import ALL
 from cryptbench_guest.probes import direct_io
 from cryptbench_guest.scheme import Scheme
 from cryptbench_guest.workload import Metric, Result, Workload, throughput

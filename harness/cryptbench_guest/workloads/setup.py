@@ -2,12 +2,13 @@ from __future__ import annotations
 
 from typing import ClassVar
 
-from cryptbench_guest import data, devices
+from cryptbench_guest import data
 from cryptbench_guest.block import IN_PLACE_RESERVE, BlockScheme
 from cryptbench_guest.errors import TrialError, Unsupported
 from cryptbench_guest.meter import Meter
 from cryptbench_guest.options import MIB, Options, choice, size
 from cryptbench_guest.scheme import Scheme
+from cryptbench_guest.system.linux import devices
 from cryptbench_guest.workload import Result, Target, Workload, elapsed, throughput
 
 

@@ -5,10 +5,10 @@ from contextlib import closing, contextmanager
 from typing import Any, ClassVar, Iterator
 
 from cryptbench_guest import data
+from cryptbench_guest.contract.platforms import ALL
 from cryptbench_guest.errors import TrialError, Unsupported
 from cryptbench_guest.meter import Meter
 from cryptbench_guest.options import KIB, MIB, Options, choice, count, size
-from cryptbench_guest.platforms import ALL
 from cryptbench_guest.scheme import Scheme
 from cryptbench_guest.workload import Result, Workload, latencies, rate
 

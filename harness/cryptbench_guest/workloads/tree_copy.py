@@ -4,9 +4,9 @@ import shutil
 from typing import ClassVar
 
 from cryptbench_guest import trees
+from cryptbench_guest.contract.platforms import ALL
 from cryptbench_guest.meter import Meter
 from cryptbench_guest.options import MIB, Options
-from cryptbench_guest.platforms import ALL
 from cryptbench_guest.scheme import Scheme
 from cryptbench_guest.workload import Result, Workload, elapsed, throughput
 

@@ -7,9 +7,9 @@ import tarfile
 from typing import Any, ClassVar
 
 from cryptbench_guest import trees
+from cryptbench_guest.contract.platforms import ALL
 from cryptbench_guest.meter import Meter
 from cryptbench_guest.options import Options, choice
-from cryptbench_guest.platforms import ALL
 from cryptbench_guest.scheme import Scheme
 from cryptbench_guest.workload import Result, Workload, elapsed, rate
 

@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from cryptbench.errors import InputError
 from cryptbench.experiment import load, plan
-from cryptbench_guest.registry import Registry
+from cryptbench.support.errors import InputError
+from cryptbench_guest.session.registry import Registry
 
 ROOT = Path(__file__).parents[3]
 SCHEMES = ("plain", "luks", "dm-crypt", "cryptmount", "loop-aes", "truecrypt", "veracrypt")

@@ -2,8 +2,8 @@ import sys
 
 import pytest
 
-from cryptbench_guest import terminal
 from cryptbench_guest.errors import TrialError
+from cryptbench_guest.system.linux import terminal
 
 # Like tcplay, it prompts first, and discards what was typed when it turns the echo off.
 ASKS = """

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from cryptbench_guest.errors import TrialError
-from cryptbench_guest.root_clone import report
+from cryptbench_guest.workloads.root_clone import report
 
 DEGRADED = report.read(Path(__file__).with_name("captured") / "degraded")
 RUNNING = {**DEGRADED, "state": "running\n", "failed-units": ""}

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from cryptbench.errors import InputError
+from cryptbench.support.errors import InputError
 from cryptbench_guest.errors import TrialError
 from cryptbench_guest.schemes import cryfs, encfs, fscrypt, gocryptfs
 

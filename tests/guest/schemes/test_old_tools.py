@@ -4,12 +4,12 @@ from pathlib import Path
 
 import pytest
 
-from cryptbench_guest import component
+from cryptbench_guest.contract import component
 from cryptbench_guest.errors import Unsupported
-from cryptbench_guest.mapped import MappedScheme
 from cryptbench_guest.schemes import cryfs, luks
-from cryptbench_guest.scratch import Scratch
 from cryptbench_guest.stacked import StackedScheme
+from cryptbench_guest.system.linux.scratch import Scratch
+from cryptbench_guest.volumes.mapped import MappedScheme
 
 SCRATCH = Scratch(Path("/dev/none"), 0)
 

@@ -1,9 +1,10 @@
 import pytest
 
-from cryptbench_guest import component, shell
+from cryptbench_guest import shell
+from cryptbench_guest.contract import component
 from cryptbench_guest.probes import counters
-from cryptbench_guest.registry import Registry
-from cryptbench_guest.windows import disks, processes, scratch, wmi
+from cryptbench_guest.session.registry import Registry
+from cryptbench_guest.system.windows import disks, processes, scratch, wmi
 from tests.guest.windows.stand_in import SERIAL, StandIn
 
 REGISTRY = Registry(platforms=("windows",))

@@ -18,8 +18,8 @@ from types import SimpleNamespace
 
 from cryptbench_guest import shell
 from cryptbench_guest.options import MIB
-from cryptbench_guest.windows import disks, encryptable, scratch, win32, wmi
-from cryptbench_guest.windows.schemes import truecrypt
+from cryptbench_guest.schemes.windows import truecrypt
+from cryptbench_guest.system.windows import disks, encryptable, scratch, win32, wmi
 
 SERIAL = "cb0123456789abcdef"
 SCRATCH = "PhysicalDrive1"

@@ -2,8 +2,9 @@ import pytest
 
 from cryptbench_guest.errors import TrialError
 from cryptbench_guest.meter import Meter
-from cryptbench_guest.windows import cleanup, machine, reboot, win32
-from cryptbench_guest.windows.workloads.boot import Boot
+from cryptbench_guest.session.windows import cleanup, machine
+from cryptbench_guest.system.windows import reboot, win32
+from cryptbench_guest.workloads.windows.boot import Boot
 
 
 class Restarted(Exception):

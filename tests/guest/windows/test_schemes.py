@@ -2,10 +2,10 @@
 
 import pytest
 
-from cryptbench_guest import proof
 from cryptbench_guest.errors import TrialError, Unsupported
+from cryptbench_guest.measure import proof
 from cryptbench_guest.options import MIB
-from cryptbench_guest.windows.schemes import truecrypt
+from cryptbench_guest.schemes.windows import truecrypt
 
 ENCRYPTING = ["bitlocker", "efs", "truecrypt", "veracrypt", "diskcryptor", "bestcrypt"]
 WINDOWS_7, WINDOWS_8_1, WINDOWS_10 = 7601, 9600, 19045

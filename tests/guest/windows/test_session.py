@@ -6,12 +6,13 @@ from types import SimpleNamespace
 
 import pytest
 
-from cryptbench_guest import trial
 from cryptbench_guest.errors import TrialError
+from cryptbench_guest.measure import trial
 from cryptbench_guest.meter import Meter
 from cryptbench_guest.options import MIB
-from cryptbench_guest.windows import background, facts, launch, machine, win32
-from cryptbench_guest.windows.workloads import setup
+from cryptbench_guest.session.windows import facts, launch, machine
+from cryptbench_guest.system.windows import background, win32
+from cryptbench_guest.workloads.windows import setup
 
 RUNNING = {"Started": True}
 

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from cryptbench.lab import powershell
+from cryptbench.images import powershell
 from cryptbench_guest.errors import TrialError
-from cryptbench_guest.windows import wmi
+from cryptbench_guest.system.windows import wmi
 
 pytestmark = [pytest.mark.tools, pytest.mark.full]
 QUERY = "SELECT * FROM A WHERE B='S:'"

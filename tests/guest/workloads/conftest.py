@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from cryptbench_guest.registry import Registry
+from cryptbench_guest.session.registry import Registry
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 import pytest
 
-from cryptbench.errors import InputError
+from cryptbench.support.errors import InputError
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from cryptbench.experiment import load, plan
-from cryptbench_guest.registry import Registry
+from cryptbench_guest.session.registry import Registry
 
 ROOT = Path(__file__).parents[3]
 PAGE = (ROOT / "docs/workloads.md").read_text()

@@ -2,9 +2,9 @@
 
 import pytest
 
-from cryptbench.errors import InputError
+from cryptbench.support.errors import InputError
 from cryptbench_guest.options import GIB, MIB
-from cryptbench_guest.registry import Registry
+from cryptbench_guest.session.registry import Registry
 from cryptbench_guest.workloads import fio_job
 
 

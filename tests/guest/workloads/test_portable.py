@@ -8,7 +8,7 @@ import pytest
 from cryptbench_guest import data, trees
 from cryptbench_guest.errors import TrialError
 from cryptbench_guest.options import KIB, MIB
-from cryptbench_guest.registry import Registry
+from cryptbench_guest.session.registry import Registry
 from cryptbench_guest.workload import latencies
 from cryptbench_guest.workloads import multiuser
 

@@ -3,10 +3,10 @@ from pathlib import Path
 import pytest
 
 from cryptbench.results.records import Trace
-from cryptbench_guest import trace
 from cryptbench_guest.errors import TrialError
+from cryptbench_guest.measure import trace
+from cryptbench_guest.measure.trace import Request
 from cryptbench_guest.options import KIB, MIB
-from cryptbench_guest.trace import Request
 
 CAPTURED = Path(__file__).parent / "captured" / "blktrace.bin"
 

@@ -1,7 +1,8 @@
 """A workload that fails, and leaves the volume as busy as it can."""
 
-from cryptbench_guest import devices, shell
+from cryptbench_guest import shell
 from cryptbench_guest.errors import TrialError
+from cryptbench_guest.system.linux import devices
 from cryptbench_guest.workload import Workload
 
 

@@ -10,10 +10,10 @@ if Path("cryptbench_guest").is_dir():
     sys.path.insert(0, str(Path.cwd()))
     from stand_in import StandIn
 
-    from cryptbench_guest import reboot
     from cryptbench_guest.meter import Meter
     from cryptbench_guest.probes import quiet
-    from cryptbench_guest.windows.schemes.truecrypt import TrueCrypt
+    from cryptbench_guest.schemes.windows.truecrypt import TrueCrypt
+    from cryptbench_guest.system.linux import reboot
 
     windows = StandIn(Path("C:/"))
     windows.install(setattr)

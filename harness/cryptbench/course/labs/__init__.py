@@ -2,7 +2,7 @@
 
 from cryptbench.course.labs import bitlocker, integrity, keys, measuring, modes, stolen_disk, tpm
 from cryptbench.course.lesson import Lesson
-from cryptbench.errors import InputError, suggest
+from cryptbench.support.errors import InputError, suggest
 
 LESSONS: tuple[Lesson, ...] = tuple(
     module.LESSON for module in (stolen_disk, modes, integrity, keys, tpm, measuring, bitlocker)

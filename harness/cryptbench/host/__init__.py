@@ -1,0 +1,1 @@
+"""A computer that runs machines, and its programs."""

@@ -1,0 +1,113 @@
+"""Facts about a host: what it has room for, and what may disturb a measurement."""
+
+import os
+import random
+import shutil
+from pathlib import Path
+from typing import Any
+
+from cryptbench.host import store, system_packages, tools
+from cryptbench.host.site import Site
+
+# Below the ports that outgoing connections take, so that a restarted machine finds its own free.
+_PORTS = range(20000, 32000)
+
+
+def name(site: Site) -> str:
+    """Its label in results, which never hold a computer's own name."""
+    return site.host.name if site.host else "local"
+
+
+def cpus(site: Site) -> list[int]:
+    """Those to measure on: all of one kind, whole cores before their siblings, and CPU 0 late."""
+    usable = _usable_cpus(site)
+    usable = usable & _performance_cpus(site) or usable
+    cores = map(_cpu_list, _of_each_cpu(site, "topology/thread_siblings_list"))
+    siblings = {cpu for core in cores for cpu in core[1:]}
+    return sorted(usable, key=lambda cpu: (cpu in siblings, -cpu))
+
+
+def core_kind(site: Site) -> str | None:
+    """That of `cpus`, where the CPU has two kinds."""
+    if performance := _performance_cpus(site):
+        return "performance" if _usable_cpus(site) & performance else "efficiency"
+    return None
+
+
+def available_memory(site: Site) -> int:
+    return int(_field(site, "/proc/meminfo", "MemAvailable").split()[0]) * 1024
+
+
+def load(site: Site) -> float | None:
+    if not site.host:
+        return round(os.getloadavg()[0], 2)
+    return next(map(float, site.read("/proc/loadavg").split()), None)
+
+
+def free_disk(site: Site, folder: Path) -> int:
+    if site.host:
+        return int(site.run("df", "--output=avail", "-B1", site.remote_directory).split()[-1])
+    return shutil.disk_usage(next(each for each in (folder, *folder.parents) if each.exists())).free
+
+
+def free_ports(site: Site, count: int, promised: set[int]) -> list[int]:
+    sockets = (site.read(f"/proc/net/{table}").splitlines()[1:] for table in ("tcp", "tcp6"))
+    used = {int(line.split()[1].rpartition(":")[2], 16) for lines in sockets for line in lines}
+    return random.sample(sorted(set(_PORTS) - used - promised), count)
+
+
+def qemu_version(site: Site) -> str:
+    return site.attempt(system_packages.qemu(site), "--version").stdout.partition("\n")[0]
+
+
+def emulates_nvme(site: Site) -> bool:
+    """RHEL's QEMU does not."""
+    return 'name "nvme"' in site.run(system_packages.qemu(site), "-device", "help")
+
+
+def facts(site: Site) -> dict[str, Any]:
+    def first_line(*command: str) -> str:
+        return site.attempt(*command).stdout.partition("\n")[0]
+
+    governors = sorted(set(_of_each_cpu(site, "cpufreq/scaling_governor")))
+    return {
+        "name": name(site),
+        "cpu": _field(site, "/proc/cpuinfo", "model name"),
+        "cores": len(cpus(site)),
+        **({"core_kind": kind} if (kind := core_kind(site)) else {}),
+        "memory": _field(site, "/proc/meminfo", "MemTotal"),
+        "kernel": first_line("uname", "-r"),
+        "governor": ", ".join(governors) or "none exposed",
+        "load": load(site),
+        "file_system": store.file_system(site),
+        "store_layers": store.layers(site),
+        "qemu": qemu_version(site),
+        "libvirt": first_line("virsh", "--version"),
+        "terraform": tools.version(tools.ensure("terraform")),
+    }
+
+
+def _usable_cpus(site: Site) -> set[int]:
+    """A process may also be allowed CPUs that are offline, or that the board only has room for."""
+    allowed = _cpu_list(_field(site, "/proc/self/status", "Cpus_allowed_list"))
+    return set(allowed) & set(_cpu_list(site.read("/sys/devices/system/cpu/online")) or allowed)
+
+
+def _performance_cpus(site: Site) -> set[int]:
+    """Only a hybrid Intel CPU lists any."""
+    return set(_cpu_list(site.read("/sys/devices/cpu_core/cpus")))
+
+
+def _of_each_cpu(site: Site, file: str) -> list[str]:
+    return site.attempt("sh", "-c", f"cat /sys/devices/system/cpu/cpu[0-9]*/{file}").stdout.split()
+
+
+def _cpu_list(text: str) -> list[int]:
+    """From the kernel's form, such as 0-3,8."""
+    spans = (part.split("-") for part in text.strip().split(",") if part)
+    return [cpu for span in spans for cpu in range(int(span[0]), int(span[-1]) + 1)]
+
+
+def _field(site: Site, file: str, name: str) -> str:
+    lines = site.read(file).splitlines()
+    return next((line.partition(":")[2].strip() for line in lines if line.startswith(name)), "")

@@ -1,0 +1,1 @@
+"""Golden images: their recipes, and their builds."""

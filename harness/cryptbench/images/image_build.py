@@ -1,0 +1,124 @@
+"""Builds golden images with Packer, and caches them by their inputs."""
+
+import hashlib
+import os
+import shutil
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from cryptbench.host import kvm, tools, turns
+from cryptbench.host.site import HERE, Site
+from cryptbench.images import downloads, image_copy, linux_image, recipes, windows_image
+from cryptbench.images.image import PRODUCT_KEY, Image
+from cryptbench.images.recipes import ImageRecipe
+from cryptbench.support import paths
+from cryptbench.support.console import say, warn
+from cryptbench.support.errors import CryptbenchError
+
+LICENSED = "bestcrypt.zip"  # the user's own copy, with whatever unlocks it
+
+
+def cached(recipe: ImageRecipe) -> Image | None:
+    image = Image(folder_of(recipe))
+    return image if image.disk.exists() else None
+
+
+def ensure_all(recipes: Mapping[str, ImageRecipe]) -> dict[str, Image]:
+    """Whatever one of them lacks is reported before anything boots."""
+    unbuilt = [recipe for recipe in recipes.values() if not cached(recipe)]
+    for recipe in unbuilt:
+        names = recipe.cloud.credentials if recipe.cloud else ()
+        if unset := [name for name in names if not os.environ.get(name)]:
+            raise CryptbenchError(
+                f"{recipe.name} installs packages through your subscription. "
+                f"Set {' and '.join(unset)} in the environment."
+            )
+    downloads.ensure([name for recipe in unbuilt for name in recipe.downloads])
+    return {name: cached(recipe) or _build_once(recipe) for name, recipe in recipes.items()}
+
+
+def ensure(recipe: ImageRecipe) -> Image:
+    return ensure_all({recipe.name: recipe})[recipe.name]
+
+
+def kvm_works(site: Site, at_hand: Iterable[Image]) -> bool:
+    """The probe boots a kernel: that of one of these images, the site's, or the default image's."""
+    if (answer := kvm.known(site)) is not None:
+        return answer
+    lender = next((image for image in at_hand if image.kernel.exists()), None)
+    if not lender and (own := kvm.own_kernel(site)):
+        return kvm.probe(site, own)
+    return kvm.probe(site, image_copy.kernel(site, lender or ensure(recipes.recipe("debian-13"))))
+
+
+def holds_product_key(recipe: ImageRecipe) -> bool:
+    """Of an image that is not built yet: whether it would."""
+    if image := cached(recipe):
+        return image.key_mark.exists()
+    return bool(recipe.windows and os.environ.get(PRODUCT_KEY))
+
+
+def folder_of(recipe: ImageRecipe) -> Path:
+    return paths.cache() / "images" / f"{recipe.name}-{recipe.inputs_hash}"
+
+
+def work_folder(recipe: ImageRecipe) -> Path:
+    """It outlives a build that failed."""
+    return Path(f"{folder_of(recipe)}.building")
+
+
+def _build_once(recipe: ImageRecipe) -> Image:
+    folder = folder_of(recipe)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(f"{folder}.lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        say(f"Waiting for another build of {recipe.name}")
+        lock.acquire()
+    try:
+        if not cached(recipe):
+            with turns.take(HERE, f"building {recipe.name}"):
+                _build(recipe, folder)
+    finally:
+        lock.release()
+    return Image(folder)
+
+
+def _build(recipe: ImageRecipe, folder: Path) -> None:
+    """Only a finished image gets its name. A failed build keeps its base disk for the retry."""
+    tools.install_missing()
+    work = Image(work_folder(recipe))
+    work.folder.mkdir(exist_ok=True)
+    route = windows_image if recipe.windows else linux_image
+    route.prepare(recipe, work.folder)
+    # Packer's log shows the screen's password. Only now, since a bootstrap runs under other ids.
+    paths.private_folder(work.folder)
+    accelerated = kvm_works(HERE, [work])
+    if recipe.windows and not accelerated:
+        warn(f"Installing Windows will take many hours, because {kvm.why_not(HERE)}.")
+    stages = route.stages(recipe, work.folder)
+    for number, stage in enumerate(stages, start=1):
+        say(
+            f"Building {recipe.name}: Packer's boot {number} of {len(stages)} (log in {stage.work})"
+        )
+        shutil.rmtree(stage.output, ignore_errors=True)
+        stage.build(accelerated)
+
+    output = Image(stages[-1].output)
+    with output.disk.open("rb") as disk:
+        digest = hashlib.file_digest(disk, "sha256").hexdigest()
+        os.fsync(disk.fileno())
+    (output.folder / "digest").write_text(f"sha256:{digest}\n")
+    if work.kernel.exists():
+        shutil.copyfile(work.kernel, output.kernel)
+    output.disk.chmod(0o444)
+    if holds_product_key(recipe):
+        output.key_mark.touch()
+    if holds_product_key(recipe) or LICENSED in recipe.downloads:
+        paths.private_folder(output.folder)
+    shutil.rmtree(folder, ignore_errors=True)
+    output.folder.rename(folder)
+    shutil.rmtree(work.folder)

@@ -1,0 +1,1 @@
+"""From measurements made elsewhere to a results folder."""

@@ -1,0 +1,1 @@
+"""Where trials run. The runner knows only `protocol`."""

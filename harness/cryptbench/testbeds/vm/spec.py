@@ -1,0 +1,81 @@
+"""Turns a planned machine into the description that Terraform builds it from."""
+
+import hashlib
+import json
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from cryptbench.experiment import machines
+from cryptbench.experiment.variants import Variant
+from cryptbench.images import recipes
+from cryptbench.images.image import Image
+from cryptbench.results.clocks import LabClock
+from cryptbench.support import paths
+from cryptbench_guest.options import MIB
+from cryptbench_guest.session.machine import Machine as GuestMachine
+
+# As libvirt spells them. Leaving any one in would still speed up AES or its GCM mode.
+AES_FLAGS = ("aes", "vaes", "pclmuldq", "vpclmulqdq")
+# With these the guest copies memory a byte at a time or walks deeper page tables, which a real
+# CPU does at no cost and an emulated one does not.
+SLOW_TO_EMULATE = ("erms", "fsrm", "la57", "mpx")
+# With either, Windows 11 may put itself inside a hypervisor of its own, which slows each interrupt.
+VIRTUALISATION = ("vmx", "svm")
+
+
+@dataclass(frozen=True)
+class MachineSpec:
+    name: str  # the same for the same machine, so that the next experiment can reuse it
+    planned: Variant
+    image: Image
+    terraform: dict[str, Any]  # modules/vm's `machine`, without what only the lab knows
+    guest: GuestMachine
+
+
+def describe(planned: Variant, image: Image, clock: LabClock, pinned: list[int]) -> MachineSpec:
+    options = planned.options
+    windows = recipes.recipe(options["image"]).windows
+    disk = {
+        "size_mib": machines.scratch_file_size(planned) // MIB,
+        "queues": options["disk.queues"] or options["vcpus"],
+        "host_device": options["disk.device"] or None,
+        "pci_address": options["disk.pci"] or None,
+        **{key: options[f"disk.{key}"] for key in ("bus", "sector_size", "io_mode", "io_thread")},
+    }
+    terraform = {
+        "image": str(image.disk),
+        "clock": clock,
+        "vcpus": options["vcpus"],
+        "memory_mib": machines.memory(planned) // MIB,
+        "pinned_cpus": pinned[: options["vcpus"]] if options["pin"] else [],
+        "masked_cpu_flags": [
+            *(() if options["aes_ni"] else AES_FLAGS),
+            *(() if clock == "kvm" else SLOW_TO_EMULATE),
+            *(VIRTUALISATION if windows else ()),
+        ],
+        "icount_shift": max(0, round(-math.log2(options["cpu_speed"]))),
+        "kernel_args": options["kernel_args"],
+        "disk": disk,
+    }
+    if windows:
+        terraform |= {"platform": "windows", "firmware": windows.firmware, "tpm": windows.tpm}
+        terraform |= {"secure_boot": windows.secure_boot, "hardware": windows.hardware}
+    guest = GuestMachine(
+        media=options["disk.media"],
+        sector_size=options["disk.sector_size"],
+        region=machines.region(planned),
+        sysctls={
+            key.removeprefix("sysctl."): value
+            for key, value in options.items()
+            if key.startswith("sysctl.") and value
+        },
+        discard=options["disk.discard"],
+        precondition=options["disk.precondition"],
+        dilation=machines.dilation(planned),
+    )
+    identity = json.dumps([paths.lab_id(), image.digest, terraform, options], sort_keys=True)
+    fingerprint = hashlib.sha256(identity.encode()).hexdigest()
+    # A PCI drive keeps its own serial; every other disk gets one that no real disk has.
+    disk["serial"] = options["disk.serial"] if options["disk.pci"] else f"cb{fingerprint[:16]}"
+    return MachineSpec(f"{options['image']}-{fingerprint[:6]}", planned, image, terraform, guest)

@@ -1,0 +1,1 @@
+"""Plain data that the host and the guest both read."""

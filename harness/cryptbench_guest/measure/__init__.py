@@ -1,0 +1,1 @@
+"""One trial: the proof, the passes of a workload, and a trace."""

@@ -1,0 +1,174 @@
+"""Measures one workload on one open volume, and judges whether the figures can be used."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from dataclasses import fields, replace
+from typing import Any, NamedTuple
+
+from cryptbench_guest.contract import events
+from cryptbench_guest.errors import Invalid, TooFast
+from cryptbench_guest.meter import Meter
+from cryptbench_guest.options import GIB
+from cryptbench_guest.probes.counters import COUNTS_FLUSHES, Usage
+from cryptbench_guest.scheme import Scheme
+from cryptbench_guest.system import dilation
+from cryptbench_guest.workload import Metric, Percentile, Result, Workload, percentile
+
+COLD_SHARE = 0.9
+MAX_PASSES = 50
+
+
+class Floor(NamedTuple):
+    """How long a trial must last."""
+
+    seconds: float = 0
+    counts_cpu: bool = False
+
+    def spent(self, usage: Usage) -> float:
+        return max(usage.cpu_seconds if self.counts_cpu else usage.seconds, 1e-9)
+
+
+def measure(
+    volume: Scheme, workload: Workload, floor: Floor, meter: Meter | None = None
+) -> dict[str, Any]:
+    meter = meter or Meter(volume)
+    results = _passes(volume, workload, floor, meter)
+    if first_attempt := meter.busy:
+        meter.reset()
+        renew(volume)
+        results = _passes(volume, workload, floor, meter)
+    record = summarise(workload, results, meter.total)
+    if meter.busy:
+        raise Invalid(f"the guest did not come to rest, in two attempts: {meter.busy}", **record)
+    if first_attempt:
+        record["notes"].append(f"This is its second attempt: before the first, {first_attempt}.")
+    if meter.escaped:
+        raise Invalid(meter.escaped, **record)
+    if workload.cache == "cold" and not workload.in_memory:
+        check_disk_was_reached(record)
+    return record
+
+
+def _passes(volume: Scheme, workload: Workload, floor: Floor, meter: Meter) -> list[Result]:
+    """A pass that is too short is repeated, each time from the same state."""
+    results = [run_pass(volume, workload, meter)]
+    while workload.has_min_duration and floor.spent(meter.total) < floor.seconds and not meter.busy:
+        if floor.spent(meter.total) / len(results) * MAX_PASSES < floor.seconds:
+            raise TooFast(
+                f"{MAX_PASSES} passes would not take {floor.seconds:g} s"
+                f"{' of CPU time' * floor.counts_cpu}: "
+                "raise the workload's size, or lower min_duration"
+            )
+        if workload.only_reads:
+            results.append(_run_again(volume, workload, meter))
+        else:
+            renew(volume)
+            results.append(run_pass(volume, workload, meter))
+    return results
+
+
+def grow(volume: Scheme, workload: Workload, names: list[str], floor: Floor) -> dict[str, Any]:
+    """Raises the named sizes until one pass lasts long enough, or half the volume is filled."""
+    room = (volume.options.get("volume_size") or volume.scratch.region) // 2
+    while True:
+        meter = Meter(volume)
+        result = run_pass(volume, workload, meter)
+        factor = 2 ** math.ceil(math.log2(floor.seconds / floor.spent(meter.total)))
+        while factor > 1 and workload.space(_scaled(workload, names, factor)) > room:
+            factor //= 2
+        if factor <= 1:
+            return summarise(workload, [result], meter.total)
+        workload.options = _scaled(workload, names, factor)
+        renew(volume)
+
+
+def run_pass(volume: Scheme, workload: Workload, meter: Meter) -> Result:
+    with events.stage("preparation"):
+        workload.prepare(volume)
+        volume.flush()
+        if workload.cache != "warm" and type(workload).prepare is not Workload.prepare:
+            volume.drop_caches()
+    volume.verify()
+    with events.stage("measurement"):
+        return workload.run(volume, meter)
+
+
+def _run_again(volume: Scheme, workload: Workload, meter: Meter) -> Result:
+    with events.stage("preparation"):
+        volume.drop_caches()
+    with events.stage("measurement"):
+        return workload.run(volume, meter)
+
+
+def renew(volume: Scheme) -> None:
+    with events.stage("set-up"):
+        volume.renew()
+
+
+def summarise(workload: Workload, results: list[Result], usage: Usage) -> dict[str, Any]:
+    read = sum(result.read_bytes for result in results)
+    written = sum(result.written_bytes for result in results)
+    metrics = [_added(parts) for parts in zip(*(result.metrics for result in results))]
+    metrics = [m for m in metrics if not isinstance(m, Percentile) or m.has_enough_samples]
+    cpu_seconds = usage.cpu_seconds if usage.cpu_seconds > 0 else None
+    if read + written:
+        metrics.insert(1, Metric("cpu_per_gib", "s/GiB", cpu_seconds, (read + written) / GIB))
+    elif usage.seconds:
+        metrics.insert(1, Metric("cpu_time", "s", cpu_seconds, len(results)))
+    metrics = [replace(m, amount=m.amount and dilation.modelled(m.amount, m.unit)) for m in metrics]
+    traffic = {
+        "cache": workload.cache,
+        "read_bytes": read,
+        "written_bytes": written,
+        "device_read_bytes": usage.read_bytes,
+        "device_written_bytes": usage.written_bytes,
+        "device_flushes": usage.flushes if COUNTS_FLUSHES else None,
+    }
+    last = results[-1]
+    depth = last.depth or (usage.queued_seconds / usage.seconds if usage.seconds else 0)
+    return {
+        "metrics": [{f.name: getattr(m, f.name) for f in fields(Metric)} for m in metrics],
+        "traffic": None if workload.in_memory else traffic,
+        "timing": {
+            name: dilation.modelled(getattr(usage, name), "s")
+            for name in ("seconds", "cpu_seconds", "medium_cpu_seconds")
+        },
+        "options": {name: value for name, value in workload.options.items() if value is not None},
+        "passes": len(results),
+        "direct_io": last.direct_io,
+        "depth": round(depth, 2) if last.direct_io else None,
+        "in_memory": workload.in_memory,
+        "notes": list(last.notes),
+        "grid": [
+            {**point, "bytes_per_second": dilation.modelled(point["bytes_per_second"], "B/s")}
+            for point in last.grid
+        ],
+        "raw": last.raw,
+    }
+
+
+def check_disk_was_reached(record: dict[str, Any]) -> None:
+    for direction in ("read", "written"):
+        moved = record["traffic"][f"{direction}_bytes"]
+        reached = record["traffic"][f"device_{direction}_bytes"]
+        if reached < COLD_SHARE * moved:
+            reason = f"only {reached / moved:.0%} of the bytes {direction} passed through the disk"
+            raise Invalid(reason, **record)
+
+
+def _added(parts: tuple[Metric, ...]) -> Metric:
+    if isinstance(parts[0], Percentile):
+        samples: Counter[float] = Counter()
+        for part in parts:
+            assert isinstance(part, Percentile)
+            samples.update(part.samples)
+        return percentile(samples, parts[0].per_mille, parts[0].name)
+    amounts = [part.amount for part in parts if part.amount is not None]
+    amount = sum(amounts) if len(amounts) == len(parts) else None
+    return replace(parts[0], amount=amount, per=sum(part.per for part in parts))
+
+
+def _scaled(workload: Workload, names: list[str], factor: int) -> dict[str, Any]:
+    return {**workload.options, **{name: workload.options[name] * factor for name in names}}

@@ -1,0 +1,28 @@
+from __future__ import annotations
+
+from cryptbench_guest.scheme import Settings
+from cryptbench_guest.system.windows import win32
+from cryptbench_guest.system.windows.encryptable import EncryptableVolume
+from cryptbench_guest.volumes.windows import WindowsScheme
+
+
+class Plain(WindowsScheme):
+    name = "plain"
+    summary = "No encryption: the baseline, and the control of the proof."
+    variants = ({"filesystem": "vfat"}, {"filesystem": "exfat"})
+    locks = False
+
+    @property
+    def encrypts(self) -> bool:
+        return False
+
+    def expected(self) -> Settings:
+        # Windows 11 may encrypt a new volume unasked.
+        return {**super().expected(), "bitlocker": "decrypted", "efs": False}
+
+    def describe(self) -> Settings:
+        return {
+            **super().describe(),
+            "bitlocker": EncryptableVolume(self.drive).state(),
+            "efs": win32.is_encrypted_by_efs(self.directory),
+        }

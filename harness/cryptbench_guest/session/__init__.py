@@ -1,0 +1,1 @@
+"""pytest, and the programs that the host starts."""

@@ -1,0 +1,154 @@
+"""The pytest plug-in: a task is a test, a scheme is a fixture, and outcomes go to the host."""
+
+from __future__ import annotations
+
+import gc
+import sys
+from pathlib import Path
+from typing import Any, Generator, Iterator
+
+import pytest
+
+from cryptbench_guest.contract import events
+from cryptbench_guest.contract.job import Job, Task
+from cryptbench_guest.errors import TrialError, Unsupported
+from cryptbench_guest.scheme import Scheme
+from cryptbench_guest.session.registry import Registry
+from cryptbench_guest.system.linux.scratch import Scratch
+from cryptbench_guest.workload import Workload
+
+if sys.platform == "win32":
+    from cryptbench_guest.session.windows import cleanup
+    from cryptbench_guest.system.windows import time_limit
+else:
+    from cryptbench_guest.system.linux import cgroup, cleanup, time_limit
+
+JOB = pytest.StashKey[Job]()
+RECORD = pytest.StashKey["dict[str, Any]"]()
+_PHASES = {"setup": "set-up", "call": "trial", "teardown": "teardown"}
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--job", type=Path, help="run the host's job file and send it the records")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    file = config.getoption("job")
+    if not file and sys.platform != "win32" and cgroup.has_a_job():
+        raise pytest.UsageError("A run is using the scratch disk. Wait for it, or stop it.")
+    events.host_listens = bool(file)
+    config.stash[JOB] = Job.load(file) if file else Job.by_hand()
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    tasks = metafunc.config.stash[JOB].tasks
+    metafunc.parametrize("task", tasks, ids=[task.id for task in tasks])
+
+
+@pytest.fixture(scope="session")
+def job(pytestconfig: pytest.Config) -> Job:
+    return pytestconfig.stash[JOB]
+
+
+@pytest.fixture(scope="session")
+def registry(job: Job) -> Registry:
+    found = Registry(map(Path, job.plugins))
+    gc.freeze()  # so that no collection walks pytest's objects while the meter runs
+    return found
+
+
+@pytest.fixture(scope="session")
+def scratch(job: Job) -> Scratch:
+    return job.machine.prepare()
+
+
+@pytest.fixture
+def record(request: pytest.FixtureRequest) -> dict[str, Any]:
+    """What the host will receive."""
+    return request.node.stash[RECORD]  # type: ignore[no-any-return]
+
+
+@pytest.fixture
+def workload(task: Task, registry: Registry) -> Workload | None:
+    if not task.workload:
+        return None
+    chosen = registry.workloads[task.workload](task.workload_options)
+    chosen.memo = task.memo
+    chosen.check_needs()
+    return chosen
+
+
+@pytest.fixture
+def volume(
+    task: Task, job: Job, registry: Registry, scratch: Scratch, record: dict[str, Any]
+) -> Iterator[Scheme]:
+    """A new, open volume whose live settings are the ones asked for."""
+    time_limit.start(job.timeout)
+    scheme = registry.schemes[task.scheme](task.scheme_options, scratch)
+    if task.kind == "proof":
+        options = {**scheme.options, "volume_size": scheme.smallest_volume(scheme.options)}
+        scheme = type(scheme)(options, scratch)
+    try:
+        scheme.check_needs()
+        with events.stage("set-up"):
+            scheme.create()
+            scheme.open()
+        record["settings"] = scheme.verify()
+        yield scheme
+        if record["status"] == "ok" and not task.exposure:
+            with events.stage("set-up"):
+                scheme.close()
+    finally:
+        time_limit.stop()
+        _release(scratch, record)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item: pytest.Item) -> None:
+    item.stash[RECORD] = {"status": "ok", "phases": {}}
+    events.send("start", id=_task_id(item))
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(
+    item: pytest.Item, call: pytest.CallInfo[None]
+) -> Generator[None, Any, None]:
+    record = item.stash[RECORD]
+    record["phases"][_PHASES[call.when]] = round(call.duration, 4)
+    error = call.excinfo.value if call.excinfo else None
+    if error and record["status"] == "ok":
+        record.update(_failure(error))
+    if isinstance(error, Unsupported):
+        call.excinfo = _skip(str(error))
+    report = (yield).get_result()
+    if call.when == "call" and not error:
+        figures = (metric for metric in record.get("metrics", []) if metric["amount"] is not None)
+        lines = (f"{m['name']}: {m['amount'] / m['per']:.4g} {m['unit']}" for m in figures)
+        report.sections.append(("figures", "\n".join(lines)))
+    if call.when == "teardown":
+        events.send("end", id=_task_id(item), record=record)
+
+
+def _failure(error: BaseException) -> dict[str, Any]:
+    if isinstance(error, TrialError):
+        return {**error.evidence, "status": error.status, "reason": str(error)}
+    return {"status": "failed", "reason": f"{type(error).__name__}: {error}"}
+
+
+def _skip(reason: str) -> pytest.ExceptionInfo[BaseException]:
+    try:
+        pytest.skip(reason)
+    except pytest.skip.Exception:
+        return pytest.ExceptionInfo.from_current()  # Debian 12's pytest has no from_exception
+
+
+def _release(scratch: Scratch, record: dict[str, Any]) -> None:
+    try:
+        cleanup.release(scratch)
+    except TrialError:
+        record["needs_restart"] = True
+        raise
+
+
+def _task_id(item: pytest.Item) -> str:
+    return str(item.callspec.params["task"].id)  # type: ignore[attr-defined]

@@ -1,0 +1,1 @@
+"""The guest's operating system. `current` chooses between `linux` and `windows`."""

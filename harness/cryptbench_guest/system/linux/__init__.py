@@ -1,0 +1,1 @@
+"""Devices, mounts, processes and the scratch disks of Linux."""

@@ -1,0 +1,47 @@
+"""Each fio job says that it is ready, waits for the window to open, and says when it is done."""
+
+from __future__ import annotations
+
+import os
+import select
+from contextlib import ExitStack
+from typing import Callable, Sequence
+
+from cryptbench_guest import shell
+from cryptbench_guest.system.linux import devices
+
+# The "#" hides what fio appends: a redirection to the job's name, unquoted.
+SETTINGS = {"exec_prerun": "echo >ready && read line <go #", "exec_postrun": "echo >done #"}
+
+
+class Gates:
+    """For each stage in turn: `await_ready`, `open`, `await_done`."""
+
+    def __init__(self, threads: Sequence[int], stack: ExitStack) -> None:
+        self._stages = iter(threads)
+        self._ready, self._go, self._done = (_pipe(name, stack) for name in ("ready", "go", "done"))
+
+    def await_ready(self, goes_on: Callable[[], bool]) -> None:
+        self._threads = next(self._stages)
+        _await_lines(self._ready, self._threads, goes_on)
+
+    def open(self) -> None:
+        os.write(self._go, b"\n" * self._threads)
+
+    def await_done(self, goes_on: Callable[[], bool]) -> None:
+        _await_lines(self._done, self._threads, goes_on)
+
+
+def _pipe(name: str, stack: ExitStack) -> int:
+    path = shell.WORK / name
+    path.unlink(missing_ok=True)
+    os.mkfifo(path)
+    return stack.enter_context(devices.opened(path, os.O_RDWR))
+
+
+def _await_lines(pipe: int, count: int, goes_on: Callable[[], bool]) -> None:
+    while count:
+        if select.select([pipe], [], [], 1)[0]:
+            count -= len(os.read(pipe, count))
+        elif not goes_on():
+            return

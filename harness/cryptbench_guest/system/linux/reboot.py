@@ -1,0 +1,28 @@
+"""Lets a trial outlive a restart of its machine.
+
+The trial leaves a memo with the host. Once the machine is back, the host runs the same task
+again, and the workload finds the memo in `Workload.memo`.
+"""
+
+from __future__ import annotations
+
+import signal
+from pathlib import Path
+from typing import Any, NoReturn
+
+from cryptbench_guest import shell
+from cryptbench_guest.contract import events
+
+BOOT_ID = "/proc/sys/kernel/random/boot_id"
+
+
+def announce(boot_id: str, memo: dict[str, Any]) -> None:
+    events.send("reboot", boot_id=boot_id, memo=memo)
+
+
+def into_loaded_kernel(memo: dict[str, Any]) -> NoReturn:
+    announce(Path(BOOT_ID).read_text().strip(), memo)
+    # Forced, it still ends every process and unmounts, without stopping units one by one.
+    shell.run(["systemctl", "kexec", "--force"])
+    while True:
+        signal.pause()

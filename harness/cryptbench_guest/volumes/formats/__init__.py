@@ -1,0 +1,1 @@
+"""The on-disk formats of TrueCrypt and VeraCrypt."""

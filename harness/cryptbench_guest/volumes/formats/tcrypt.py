@@ -1,0 +1,158 @@
+"""The engines that make and open volumes in TrueCrypt's and VeraCrypt's formats.
+
+A cascade is named as by the vendors: from the cipher nearest the disk to the one nearest the data.
+"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from cryptbench_guest import shell
+from cryptbench_guest.contract.component import require
+from cryptbench_guest.errors import TrialError
+from cryptbench_guest.probes import crypto
+from cryptbench_guest.scheme import Settings
+from cryptbench_guest.system.linux import terminal
+from cryptbench_guest.volumes.formats import veracrypt_header
+from cryptbench_guest.volumes.mapped import MAPPED_DEVICE, MAPPING
+
+
+@dataclass(frozen=True)
+class Engine:
+    product: str
+    cipher: str
+    passphrase: str
+    pim: int | None  # VeraCrypt's alone
+
+    def check_needs(self) -> None:
+        require("dmsetup", modules=("dm-crypt",))
+        for name in self.cipher.split("-"):
+            crypto.require_cipher(name)
+
+    def format(self, backing: Path) -> None:
+        raise NotImplementedError
+
+    def unlock(self, backing: Path) -> Path:
+        raise NotImplementedError
+
+    def lock(self, backing: Path) -> None:
+        raise NotImplementedError
+
+    def describe(self, backing: Path) -> Settings:
+        raise NotImplementedError
+
+
+class Cryptsetup(Engine):
+    """tcplay writes the header, and cryptsetup opens it."""
+
+    def check_needs(self) -> None:
+        require("tcplay", "cryptsetup", "setsid", modules=("algif_skcipher",))
+        super().check_needs()
+
+    def format(self, backing: Path) -> None:
+        chain = ",".join(f"{name.upper()}-256-XTS" for name in reversed(self.cipher.split("-")))
+        terminal.converse(
+            [
+                *("tcplay", "--create", f"--device={backing}", f"--cipher={chain}"),
+                # Neither overwrite the whole device, nor wait for entropy.
+                *("--pbkdf-prf=SHA512", "--insecure-erase", "--weak-keys"),
+            ],
+            terminal.Answer("Passphrase:", self.passphrase, is_secret=True),
+            terminal.Answer("Repeat passphrase:", self.passphrase, is_secret=True),
+            terminal.Answer("(y/n)", "y"),
+        )
+        if self.pim:
+            veracrypt_header.convert(backing, self.cipher, self.passphrase, self.pim)
+
+    def unlock(self, backing: Path) -> Path:
+        # Told nothing, cryptsetup would try every key derivation of both formats.
+        kind = f"--veracrypt-pim={self.pim}" if self.pim else "--disable-veracrypt"
+        command = ["cryptsetup", "open", "--type=tcrypt", "--hash=sha512", kind, str(backing)]
+        shell.run([*command, MAPPING], stdin=f"{self.passphrase}\n")
+        return MAPPED_DEVICE
+
+    def lock(self, backing: Path) -> None:
+        layers = [name for name, _ in crypto.cascade(MAPPING)]
+        shell.run(["dmsetup", "remove", "--retry", *layers])
+
+    def describe(self, backing: Path) -> Settings:
+        return {"engine": "cryptsetup", **_kernel_settings(MAPPING)}
+
+
+class VendorKernel(Engine):
+    """The vendor's console program, which hands the keys to dm-crypt."""
+
+    mount_flags: tuple[str, ...] = ()
+
+    def check_needs(self) -> None:
+        require(self.product, modules=("fuse",))
+        super().check_needs()
+
+    def format(self, backing: Path) -> None:
+        self._run(
+            *("--create", str(backing), "--volume-type=normal", f"--encryption={self.cipher}"),
+            *("--hash=SHA-512", "--filesystem=none", "--quick", "--random-source=/dev/urandom"),
+            *self._credentials(),
+        )
+
+    def unlock(self, backing: Path) -> Path:
+        hint = ("--hash=SHA-512",) if self.product == "veracrypt" else ()
+        flags = ("--filesystem=none", "--protect-hidden=no", *hint, *self.mount_flags)
+        self._run("--mount", str(backing), *flags, *self._credentials())
+        return Path(self._properties(backing)["Virtual Device"])
+
+    def lock(self, backing: Path) -> None:
+        self._run("-d", str(backing))
+
+    def describe(self, backing: Path) -> Settings:
+        """From the device, not the flags: the program falls back to its own code unasked."""
+        said = self._properties(backing)
+        device = Path(said["Virtual Device"])
+        if device.parent == MAPPED_DEVICE.parent:
+            return {"engine": "vendor-kernel", **_kernel_settings(device.name)}
+        names = re.findall(r"\w+", said["Encryption Algorithm"].lower())
+        return {
+            "engine": "vendor-builtin",
+            "cipher": "-".join(names),
+            "mode": said["Mode of Operation"].lower(),
+            "key_bits": int(said["Primary Key Size"].split()[0]) // len(names),
+        }
+
+    def _credentials(self) -> tuple[str, ...]:
+        cost = (f"--pim={self.pim}",) if self.pim else ()
+        return (f"--password={self.passphrase}", "--keyfiles=", *cost)
+
+    def _properties(self, backing: Path) -> dict[str, str]:
+        output = self._run("--volume-properties", str(backing))
+        said = dict(line.partition(": ")[::2] for line in output.splitlines())
+        if not said.get("Virtual Device"):
+            raise TrialError(f"{self.product} names no device for the volume: {output[-300:]}")
+        return said
+
+    def _run(self, *arguments: str) -> str:
+        return shell.run([self.product, "--text", "--non-interactive", *arguments])
+
+
+class VendorBuiltin(VendorKernel):
+    """The same program with its own ciphers, in a FUSE daemon behind a loop device."""
+
+    mount_flags = ("--mount-options=nokernelcrypto",)
+
+    def check_needs(self) -> None:
+        require(self.product, modules=("fuse", "loop"))
+
+
+ENGINES = {"cryptsetup": Cryptsetup, "vendor-kernel": VendorKernel, "vendor-builtin": VendorBuiltin}
+
+
+def _kernel_settings(mapping: str) -> Settings:
+    layers = [table for _, table in reversed(crypto.cascade(mapping))]
+    return {
+        "cipher": "-".join(layer.cipher.split("-")[0] for layer in layers),
+        "mode": "+".join(sorted({layer.cipher.split("-")[1] for layer in layers})),
+        "key_bits": min(layer.key_bits for layer in layers),
+        "sector_size": layers[0].sector_size,
+        "driver": " + ".join(crypto.driver(layer.algorithm) for layer in layers),
+    }
