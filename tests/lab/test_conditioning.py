@@ -26,4 +26,4 @@ def test_a_shared_disk_is_conditioned_once_in_each_run(planned, monkeypatch):
         lab = Lab(planned(SHARED_DISK), HERE, "counted", built, 2)
         facts = [lab.guest_facts(label) for label in [*lab.specs] * 2]
         assert all("conditioning" in each["disk"] for each in facts)
-        assert asked.count("conditioning") == runs
+        assert asked.count("session.conditioning") == runs
