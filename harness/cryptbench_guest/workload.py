@@ -74,7 +74,7 @@ def latencies(seconds: Sequence[float] | Mapping[float, int]) -> list[Metric]:
 
 @dataclass
 class Result:
-    """The harness adds CPU cost: per GiB where bytes are given, else per pass."""
+    """The harness adds CPU cost: per operation or per GiB where they are given, else per pass."""
 
     metrics: list[Metric]  # the headline first
     read_bytes: int = 0  # what the workload moved inside the meter's windows
@@ -84,6 +84,7 @@ class Result:
     depth: float | None = None  # reached on the disk; by default the mean over all windows
     notes: list[str] = field(default_factory=list)
     grid: list[dict[str, Any]] = field(default_factory=list)
+    operations: int = 0  # done inside the meter's windows, such as transactions
 
 
 class Workload(Component):
@@ -117,6 +118,16 @@ class Workload(Component):
     def space(cls, options: Options) -> int:
         """The bytes of volume that it fills."""
         return 0
+
+    @classmethod
+    def least_seconds(cls, options: Options) -> float:
+        """How long it runs by the guest's clock, however fast the volume is."""
+        return float(options.get("duration") or 0)
+
+    @classmethod
+    def direct_block(cls, options: Options) -> int | None:
+        """The largest size that all its direct requests are multiples of, if it makes any."""
+        return None
 
     @classmethod
     def conflict_with(cls, scheme: type[Scheme], scheme_options: Options) -> str | None:

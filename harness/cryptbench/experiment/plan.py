@@ -8,10 +8,10 @@ from pathlib import Path
 from cryptbench.experiment import (
     baseline,
     claim_cells,
+    fit,
     implied,
     machines,
     platforms,
-    values,
     variants,
 )
 from cryptbench.experiment.load import MAX_CELLS
@@ -22,10 +22,8 @@ from cryptbench.results.claims import Claim
 from cryptbench.support import private
 from cryptbench.support.errors import InputError
 from cryptbench_guest.contract.component import Component
-from cryptbench_guest.contract.platforms import Platform
-from cryptbench_guest.options import MIB, Value
+from cryptbench_guest.options import Value
 
-_FILE_SYSTEM_OVERHEAD = 32 * MIB
 # Of a counted trial. A stray wake-up of 4 ms then moves no ratio out of its verdict.
 LEAST_CPU_SECONDS = 0.05
 
@@ -158,7 +156,6 @@ def make(experiment: Experiment) -> Plan:
     machines.choose_clock(experiment.clock, axes["machine"], kvm_works=True)
 
     comparison = baseline.comparison(experiment, axes)
-    platform_of = {machine: platforms.of(machine) for machine in axes["machine"]}
     cells = []
     baselines: dict[claim_cells.Cell, claim_cells.Cell] = {}
     for machine, scheme, workload in itertools.product(*axes.values()):
@@ -166,15 +163,15 @@ def make(experiment: Experiment) -> Plan:
         first, second, third = (comparison.partners.get(variant, variant) for variant in own)
         baselines[own] = other = (first, second, third)
         partner = (first.label, second.label, third.label) if other != own else None
-        skip = skip_reason(experiment, platform_of[machine], scheme, workload)
+        skip = fit.skip_reason(experiment, machine, scheme, workload)
         cells.append(PlannedCell(machine, scheme, workload, partner, skip))
-    _refuse_entries_that_never_run(cells)
+    fit.refuse_entries_that_never_run([(c.scheme, c.workload, c.skip) for c in cells])
     claims = [claim_cells.resolve(claim, baselines) for claim in experiment.claims]
     if experiment.cells == "claimed" and not (cells := _claimed(cells, claims)):
         raise InputError(f"{experiment.file}:1: No claim compares cells. Use `cells: all`.")
     for cell in cells:
         if not cell.skip:
-            _check_space(experiment, platform_of[cell.machine], *cell.variants)
+            fit.check_room(experiment, *cell.variants)
 
     used = {variant for cell in cells for variant in cell.variants}
     guests, volumes, works = ([v for v in axis if v in used] for axis in axes.values())
@@ -188,49 +185,3 @@ def _claimed(cells: Sequence[PlannedCell], claims: Sequence[Claim]) -> list[Plan
     needed = {cell for claim in claims for cell in claim.cells}
     needed |= {cell.baseline for cell in cells if cell.baseline and cell.labels in needed}
     return [cell for cell in cells if cell.labels in needed]
-
-
-def skip_reason(
-    experiment: Experiment, platform: Platform, scheme: Variant, workload: Variant
-) -> str | None:
-    registry = experiment.registry
-    for variant in (scheme, workload):
-        if reason := platforms.obstacle(registry, platform, variant):
-            return reason
-    volume = registry.scheme(platform, scheme.name)
-    work = registry.workload(platform, workload.name)
-    target, has_directory = work.target(workload.options), volume.has_directory(scheme.options)
-    if target == "directory" and not has_directory:
-        return f"{workload.name} needs a file system"
-    if target == "device" and has_directory:
-        return f"{workload.name} needs a raw device: a block scheme with `filesystem: none`"
-    return work.conflict_with(volume, scheme.options)
-
-
-def _check_space(
-    experiment: Experiment, platform: Platform, machine: Variant, scheme: Variant, workload: Variant
-) -> None:
-    region = machines.region(machine)
-    volume = scheme.options.get("volume_size") or region
-    if volume is None:
-        return
-    if region and volume > region:
-        raise InputError(f"{scheme.place}: volume_size is larger than the disk. Raise disk.size.")
-    smallest = experiment.registry.scheme(platform, scheme.name).smallest_volume(scheme.options)
-    filled = experiment.registry.workload(platform, workload.name).space(workload.options)
-    needed = max(smallest, filled * 11 // 10 + _FILE_SYSTEM_OVERHEAD)
-    if needed > volume:
-        key = "volume_size" if scheme.options.get("volume_size") else "the machine's disk.size"
-        raise InputError(
-            f"{workload.place}: {workload.label} on {scheme.label} needs a volume of "
-            f"{needed // MIB + 1}MiB, and has {values.show_size(volume)}. Raise {key}."
-        )
-
-
-def _refuse_entries_that_never_run(cells: Sequence[PlannedCell]) -> None:
-    """A skip is fine inside a matrix. An entry with nothing but skips is a mistake."""
-    running = {(v.place, v.name) for c in cells if not c.skip for v in (c.scheme, c.workload)}
-    for cell in cells:
-        for variant in (cell.workload, cell.scheme):
-            if (variant.place, variant.name) not in running:
-                raise InputError(f"{variant.place}: {variant.name} can never run: {cell.skip}.")

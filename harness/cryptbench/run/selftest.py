@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from cryptbench.experiment import keys, load, plan, variants
+from cryptbench.experiment import fit, keys, load, variants
 from cryptbench.experiment.plan import Plan, PlannedCell
 from cryptbench.experiment.variants import Variant
 from cryptbench.images import recipes
@@ -56,7 +56,7 @@ def plan_for(image: str, quick: bool, only: list[str]) -> Plan:
             raw = {"filesystem": "none"} if workload.target(work.options) == "device" else {}
             names = IN_MEMORY_CARRIERS if workload.in_memory else CARRIERS[platform]
             carriers = [_variant(registry.schemes[carrier], raw) for carrier in names]
-            usable = [c for c in carriers if not plan.skip_reason(experiment, platform, c, work)]
+            usable = [c for c in carriers if not fit.skip_reason(experiment, machine, c, work)]
             # A variant runs once, on the block scheme if it can.
             for carrier in usable if not (quick or given) else usable[:2][-1:]:
                 carrier = schemes.setdefault(carrier.label, carrier)
