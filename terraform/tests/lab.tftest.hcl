@@ -79,6 +79,37 @@ run "counted_with_nvme" {
   }
 }
 
+run "several_disks_that_take_discards" {
+  command = plan
+  module {
+    source = "./modules/vm"
+  }
+  variables {
+    machine = { image = "/i.qcow2", ssh_port = 2201, clock = "kvm", disk = { serial = "a", count = 3, discard = true } }
+  }
+
+  assert {
+    condition = (
+      flatten(regexall("<serial>(.*)</serial>", output.domain_xml)) == ["a", "a-2", "a-3"] &&
+      flatten(regexall("(scratch.*)\\.raw", output.domain_xml)) == ["scratch", "scratch-2", "scratch-3"] &&
+      length(regexall("discard='unmap'", output.domain_xml)) == 3
+    )
+    error_message = "Each disk has a serial and a file of its own."
+  }
+}
+
+run "a_host_disk_comes_alone" {
+  command = plan
+  module {
+    source = "./modules/vm"
+  }
+  variables {
+    machine = { image = "/i.qcow2", ssh_port = 2201, clock = "kvm", disk = { serial = "a", count = 2, host_device = "/d" } }
+  }
+
+  expect_failures = [var.machine]
+}
+
 run "pci_replaces_the_scratch_file" {
   command = plan
   module {

@@ -52,7 +52,7 @@ def region(machine: Variant) -> int | None:
 def memory(machine: Variant) -> int:
     """A modelled medium lives in memory that is added for it."""
     added = (region(machine) or 0) + LEAD if is_modelled(machine) else 0
-    return int(machine.options["memory"]) + added
+    return int(machine.options["memory"] + added * machine.options["disk.count"])
 
 
 def scratch_file_size(machine: Variant) -> int:
@@ -109,6 +109,8 @@ def _image_problem(machine: Variant) -> str | None:
     image, bus = recipes.recipe(machine.options["image"]), machine.options["disk.bus"]
     if machine.options["memory"] < image.min_memory_mib * MIB:
         return f"{image.name} needs more memory. Give it `memory: {image.min_memory_mib}MiB`."
+    if image.windows and machine.options["disk.count"] > 1:
+        return f"disk.count works on Linux only, and {image.name} is Windows. Drop it."
     if image.windows and bus not in image.windows.buses:
         return f"{image.name} has no driver for {bus}. Use {', '.join(image.windows.buses)}."
     return None
@@ -137,8 +139,8 @@ def _problem(machine: Variant) -> str | None:
     if not is_passthrough(machine):
         if (disk["region"] or 0) > disk["size"]:
             return "disk.region is larger than disk.size. Raise the size."
-        if disk["discard"]:
-            return "disk.discard needs a host disk: a scratch file must stay fully allocated."
+    elif disk["count"] > 1:
+        return "A machine takes one host disk. Drop disk.count, or use scratch files."
     elif disk["device"] and disk["pci"]:
         return "Give disk.device or disk.pci, not both."
     elif disk["pci"] and not re.fullmatch(r"[0-9a-f]{4}(:[0-9a-f]{2}){2}\.[0-7]", disk["pci"]):

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shutil
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -18,11 +19,22 @@ from cryptbench.support.console import say, warn
 from cryptbench.support.errors import CryptbenchError
 
 LICENSED = "bestcrypt.zip"  # the user's own copy, with whatever unlocks it
+_FINISHED = re.compile(r".+-[0-9a-f]{12}")  # a draft's name has a suffix
 
 
 def cached(recipe: ImageRecipe) -> Image | None:
     image = Image(folder_of(recipe))
     return image if image.disk.exists() else None
+
+
+def builds() -> list[Image]:
+    """Every finished image in the cache, whatever inputs it was built from."""
+    found = sorted((paths.cache() / "images").glob("*/disk.qcow2"))
+    return [Image(disk.parent) for disk in found if _FINISHED.fullmatch(disk.parent.name)]
+
+
+def by_digest(digest: str) -> Image | None:
+    return next((image for image in builds() if image.digest == digest), None)
 
 
 def ensure_all(recipes: Mapping[str, ImageRecipe]) -> dict[str, Image]:

@@ -13,9 +13,11 @@ else
 fi
 if ((VM_SCRATCH_MIB > 0)); then
   # Written in full, and exempt from Btrfs's copying, so that no trial pays for allocating blocks.
-  qemu-img create -q -f raw -o nocow=on "$VM_DIRECTORY/scratch.raw" 0
-  dd if=/dev/zero of="$VM_DIRECTORY/scratch.raw" bs=1M count="$VM_SCRATCH_MIB" \
-    conv=notrunc,fsync status=none
+  for file in $VM_SCRATCH_FILES; do
+    qemu-img create -q -f raw -o nocow=on "$VM_DIRECTORY/$file" 0
+    dd if=/dev/zero of="$VM_DIRECTORY/$file" bs=1M count="$VM_SCRATCH_MIB" \
+      conv=notrunc,fsync status=none
+  done
 fi
 
 (

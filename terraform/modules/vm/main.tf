@@ -5,17 +5,15 @@ locals {
   windows     = var.machine.platform == "windows"
   disk        = var.machine.disk
   own_scratch = local.disk.host_device == null && local.disk.pci_address == null
-  scratch     = coalesce(local.disk.host_device, "${var.directory}/scratch.raw")
+  suffixes    = [for index in range(local.disk.count) : index == 0 ? "" : "-${index + 1}"]
+  scratch     = [for suffix in local.suffixes : coalesce(local.disk.host_device, "${var.directory}/scratch${suffix}.raw")]
 
-  texts = {
+  texts = merge({
     directory = var.directory
     image     = var.machine.image
     root      = coalesce(var.machine.root_disk, "${var.directory}/root.qcow2")
     serial    = local.disk.serial
-    scratch   = local.scratch
-    # A comma ends a QEMU option unless it is doubled.
-    scratch_option = replace(local.scratch, ",", ",,")
-  }
+  }, zipmap(formatlist("scratch%s", local.suffixes), local.scratch))
   xml = { for key, text in local.texts : key =>
     replace(replace(replace(text, "&", "&amp;"), "<", "&lt;"), "'", "&apos;")
   }
@@ -27,8 +25,11 @@ locals {
     uefi     = var.machine.firmware == "uefi"
     hardware = var.machine.hardware
     disk     = local.disk
-    xml      = local.xml
-    pci      = local.disk.pci_address == null ? [] : regex("^(\\w{4}):(\\w{2}):(\\w{2})\\.(\\d)$", local.disk.pci_address)
+    suffixes = local.suffixes
+    # A discard punches a hole in a scratch file, which a later write must pay to fill.
+    discard = local.disk.discard || local.disk.host_device != null ? "unmap" : "ignore"
+    xml     = local.xml
+    pci     = local.disk.pci_address == null ? [] : regex("^(\\w{4}):(\\w{2}):(\\w{2})\\.(\\d)$", local.disk.pci_address)
   })
 
   user_data = jsonencode({
@@ -54,15 +55,16 @@ locals {
 
   # What create.sh and destroy.sh are told, by Terraform or by Vagrant.
   script = merge(local.windows ? local.windows_seed : {}, local.route, local.root_disk, {
-    VM_NAME         = var.name
-    VM_DIRECTORY    = var.directory
-    VM_IMAGE        = var.machine.image
-    VM_SCRATCH_MIB  = tostring(local.own_scratch ? local.disk.size_mib : 0)
-    VM_DOMAIN       = local.domain
-    VM_USER_DATA    = "#cloud-config\n${local.user_data}"
-    VM_KERNEL_ARGS  = var.machine.kernel_args
-    LIBVIRT_URI     = var.libvirt.uri
-    LIBVIRT_SESSION = var.libvirt.session
+    VM_NAME          = var.name
+    VM_DIRECTORY     = var.directory
+    VM_IMAGE         = var.machine.image
+    VM_SCRATCH_MIB   = tostring(local.own_scratch ? local.disk.size_mib : 0)
+    VM_SCRATCH_FILES = join(" ", formatlist("scratch%s.raw", local.suffixes))
+    VM_DOMAIN        = local.domain
+    VM_USER_DATA     = "#cloud-config\n${local.user_data}"
+    VM_KERNEL_ARGS   = var.machine.kernel_args
+    LIBVIRT_URI      = var.libvirt.uri
+    LIBVIRT_SESSION  = var.libvirt.session
   })
 }
 

@@ -40,6 +40,8 @@ variable "machine" {
     disk = object({
       serial      = string
       size_mib    = optional(number, 1024)
+      count       = optional(number, 1)   # from the second on, a disk's serial ends in -2, -3 and so on
+      discard     = optional(bool, false) # lets discards free the blocks of a scratch file
       bus         = optional(string, "virtio")
       sector_size = optional(number, 512)
       io_mode     = optional(string, "native")
@@ -72,6 +74,19 @@ variable "machine" {
   validation {
     condition     = contains(["virtio", "scsi", "sata", "nvme", "usb"], var.machine.disk.bus)
     error_message = "The disk's bus is virtio, scsi, sata, nvme or usb."
+  }
+
+  validation {
+    condition     = contains(range(1, 9), var.machine.disk.count)
+    error_message = "A machine has 1 to 8 scratch disks."
+  }
+
+  validation {
+    condition = var.machine.disk.count == 1 || alltrue([
+      var.machine.platform == "linux", var.machine.disk.host_device == null, var.machine.disk.pci_address == null,
+      length(var.machine.disk.serial) <= 18,
+    ])
+    error_message = "Several scratch disks need Linux, no host disk, and a serial of at most 18 characters."
   }
 
   validation {

@@ -26,7 +26,10 @@ def memory_needed(machine: Variant) -> int:
 
 
 def disk_needed(plan: Plan) -> int:
-    return sum(machines.scratch_file_size(m) + _beside_scratch(plan, m) for m in plan.machines)
+    return sum(
+        machines.scratch_file_size(m) * m.options["disk.count"] + _beside_scratch(plan, m)
+        for m in plan.machines
+    )
 
 
 def _beside_scratch(plan: Plan, machine: Variant) -> int:
@@ -51,7 +54,8 @@ def check_builds(plan: Plan) -> None:
 def check(plan: Plan, site: Site) -> int:
     """Returns how many machines fit in memory at once. What the lab holds counts as free."""
     held = terraform.variables(site).get("machines", {}).values()
-    held_disk = sum(machine["disk"]["size_mib"] * MIB + CHECKPOINT for machine in held)
+    disks = (machine["disk"] for machine in held)
+    held_disk = sum(disk["size_mib"] * MIB * disk.get("count", 1) + CHECKPOINT for disk in disks)
     _require_disk(site, disk_needed(plan) - held_disk, site.home, store.setting(site))
     require_disk_not_memory(site)
 

@@ -22,6 +22,7 @@ AES_FLAGS = ("aes", "vaes", "pclmuldq", "vpclmulqdq")
 SLOW_TO_EMULATE = ("erms", "fsrm", "la57", "mpx")
 # With either, Windows 11 may put itself inside a hypervisor of its own, which slows each interrupt.
 VIRTUALISATION = ("vmx", "svm")
+_DISK_KEYS = ("count", "discard", "bus", "sector_size", "io_mode", "io_thread")
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ def describe(planned: Variant, image: Image, clock: LabClock, pinned: list[int])
         "queues": options["disk.queues"] or options["vcpus"],
         "host_device": options["disk.device"] or None,
         "pci_address": options["disk.pci"] or None,
-        **{key: options[f"disk.{key}"] for key in ("bus", "sector_size", "io_mode", "io_thread")},
+        **{key: options[f"disk.{key}"] for key in _DISK_KEYS},
     }
     terraform = {
         "image": str(image.disk),
