@@ -22,7 +22,7 @@ def seconds(plan: Plan, clock: str, rounds: int) -> int:
         one_round += (
             set_up
             + max(work, 3 * plan.min_duration(clock, cell.workload))
-            + (options.get("duration") or 0) * machines.dilation(cell.machine)
+            + workload.least_seconds(options) * machines.dilation(cell.machine)
         )
     proofs = 2 * set_up * len(plan.machines) * len(plan.schemes)
     restarts = 0

@@ -70,6 +70,8 @@ STORAGE_DRIVER = Requirement(
     "libvirt-daemon-driver-storage",
     "libvirt-daemon-driver-storage-core",
 )
+# Only for an experiment with a job file, which fio reads at `plan`.
+FIO = Requirement("reading fio job files", ("fio",), "fio", "fio fio-engine-libaio")
 # Only for an image of another architecture.
 ARCH_TEST = Requirement("32-bit bootstrap", ("arch-test",), "arch-test")
 SYSTEM_DAEMON = Requirement(

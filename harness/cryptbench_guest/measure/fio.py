@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Callable, Mapping, Sequence
 
-from cryptbench_guest import shell
+from cryptbench_guest import data, shell
 from cryptbench_guest.contract import platforms
 from cryptbench_guest.errors import TrialError
 from cryptbench_guest.meter import Meter
@@ -38,15 +38,21 @@ COMMON: dict[str, Value] = {
     "lat_percentiles": 1,
     "percentile_list": "50:99:99.9",
 }
+_DIRECTIONS = ("read", "write")
 _idle_threads: list[float] = []  # their CPU seconds, measured once a session
 
 
 @dataclass(frozen=True)
 class Stage:
-    """Jobs that run at the same time, in one window."""
+    """Jobs that run at the same time, in one window. Each is one of fio's reporting groups."""
 
-    threads: int
-    flush: bool
+    jobs: tuple[int, ...]  # the threads of each
+    flush: bool = True
+    is_timed: bool = True
+
+    @property
+    def threads(self) -> int:
+        return sum(self.jobs)
 
 
 @dataclass(frozen=True)
@@ -64,12 +70,25 @@ class Report:
     def written_bytes(self) -> int:
         return self._total("write", "io_bytes")
 
+    @property
+    def requests(self) -> int:
+        return self._total("read", "total_ios") + self._total("write", "total_ios")
+
+    @property
+    def files_handled(self) -> int:
+        """An engine that moves no data takes one sample of latency for each file."""
+        return sum(group[kind]["clat_ns"]["N"] for group in self.groups for kind in _DIRECTIONS)
+
+    @property
+    def longest_seconds(self) -> float:
+        """By fio's own clock."""
+        return max(int(g[kind]["runtime"]) for g in self.groups for kind in _DIRECTIONS) / 1000
+
     def throughput(self, name: str = "throughput") -> Metric:
         return throughput(self.read_bytes + self.written_bytes, self.usage.seconds, name)
 
     def iops(self) -> Metric:
-        requests = self._total("read", "total_ios") + self._total("write", "total_ios")
-        return rate(requests, self.usage.seconds, "iops")
+        return rate(self.requests, self.usage.seconds, "iops")
 
     def latencies(self, direction: str) -> list[Metric]:
         """Of `read`, `write` or `sync`. Several groups do different work, and get none."""
@@ -141,9 +160,13 @@ def engine(depth: int) -> str:
     return "libaio" if depth > 1 else "psync"
 
 
-def incompressible(block_size: int) -> Job:
+def content(block_size: int, compressibility: float = 0) -> Job:
     """fio writes one buffer again and again, unless it is told to spend time on new data."""
-    return {"refill_buffers": 1} if block_size < COMPRESSION_UNIT else {}
+    job: dict[str, Value] = {"refill_buffers": int(block_size < COMPRESSION_UNIT)}
+    if compressibility:
+        job["buffer_compress_percentage"] = round(100 * compressibility)
+        job["buffer_compress_chunk"] = data.CHUNK
+    return job
 
 
 def lasting(seconds: float) -> Job:
@@ -153,14 +176,14 @@ def lasting(seconds: float) -> Job:
 def run(jobs: Sequence[Job], meter: Meter) -> FioRun:
     """One job after the other."""
     stages = [
-        Stage(int(job.get("numjobs", 1)), not str(job["rw"]).endswith("read")) for job in jobs
+        Stage((int(job.get("numjobs", 1)),), not str(job["rw"]).endswith("read")) for job in jobs
     ]
     sections = (["--name=job", "--stonewall", *arguments(job)] for job in jobs)
     return run_stages([word for section in sections for word in section], stages, meter)
 
 
 def run_stages(words: Sequence[str], stages: Sequence[Stage], meter: Meter) -> FioRun:
-    """fio starts once. Each stage is one of its reporting groups, and finds the cache cold."""
+    """fio starts once. Each stage finds the cache cold. Those that are not timed get no report."""
     return _run(words, stages, meter, meter.volume.drop_caches, _gate_cost(meter.volume))
 
 
@@ -170,7 +193,7 @@ def _gate_cost(volume: Scheme) -> float:
         return 0  # too little for a meter that counts in ticks
     if not _idle_threads:
         job = ["--name=idle", "--stonewall", "--ioengine=null", "--size=4096"]
-        done = _run(3 * job, 3 * [Stage(1, flush=False)], Meter(volume), lambda: None, 0)
+        done = _run(3 * job, 3 * [Stage((1,), flush=False)], Meter(volume), lambda: None, 0)
         _idle_threads.extend(stage.usage.cpu_seconds for stage in done.stages)
     return max(0, min(_idle_threads))
 
@@ -185,7 +208,7 @@ def _run(
     log = shell.WORK / "fio.log"
     most_jobs = sum(stage.threads for stage in stages) + 1
     command = ["fio", "--output-format=json+", "--eta=never", f"--max-jobs={most_jobs}"]
-    usages: list[Usage] = []
+    usages: list[Usage | None] = []
 
     def goes_on() -> bool:
         if process.poll() is not None:
@@ -203,7 +226,17 @@ def _run(
             gates.await_ready(goes_on)
             if usages:
                 between_stages()
-            with meter.window(stage.flush, cpu_overhead=stage.threads * gate_cost) as window:
+            if not stage.is_timed:
+                gates.open()
+                gates.await_done(goes_on)
+                meter.volume.flush()
+                usages.append(None)
+                continue
+            with meter.window(
+                stage.flush,
+                timed_by_tool=len(stage.jobs) > 1,
+                cpu_overhead=stage.threads * gate_cost,
+            ) as window:
                 gates.open()
                 gates.await_done(goes_on)
                 # The I/O is over, so the flush need not wait for fio's report.
@@ -213,9 +246,11 @@ def _run(
     groups = parse(output)
     if status:
         raise shell.failure("fio", status, output.partition("{")[0])
-    if len(groups) != len(stages):
-        raise TrialError(f"fio reported {len(groups)} groups of jobs, not {len(stages)}")
-    return FioRun(output, [Report([group], usage) for group, usage in zip(groups, usages)])
+    if len(groups) != (expected := sum(len(stage.jobs) for stage in stages)):
+        raise TrialError(f"fio reported {len(groups)} groups of jobs, not {expected}")
+    left = iter(groups)
+    shares = [[next(left) for _ in stage.jobs] for stage in stages]
+    return FioRun(output, [Report(own, usage) for own, usage in zip(shares, usages) if usage])
 
 
 def _first_words(output: str) -> str:

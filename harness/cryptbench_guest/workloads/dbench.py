@@ -48,6 +48,10 @@ class Dbench(Workload):
     def space(cls, options: Options) -> int:
         return int(options["clients"] * 32 * MIB)
 
+    @classmethod
+    def least_seconds(cls, options: Options) -> float:
+        return 1.2 * super().least_seconds(options)  # with its warm-up
+
     def run(self, volume: Scheme, meter: Meter) -> Result:
         options = self.options
         command = ["dbench", f"--directory={volume.directory}"]

@@ -59,6 +59,10 @@ class Dd(Workload):
             return "sync applies to writes only"
         return None
 
+    @classmethod
+    def direct_block(cls, options: Options) -> int | None:
+        return int(options["block_size"]) if options["direct"] else None
+
     def prepare(self, volume: Scheme) -> None:
         options = self.options
         self.handling = (

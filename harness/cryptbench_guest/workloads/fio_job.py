@@ -2,156 +2,173 @@
 
 from __future__ import annotations
 
+import functools
 import re
+from dataclasses import replace
 from pathlib import Path
-from typing import Dict
+from typing import ClassVar, Iterable, NamedTuple, Sequence
 
 from cryptbench_guest import shell
 from cryptbench_guest.contract.platforms import ALL
-from cryptbench_guest.errors import Unsupported
+from cryptbench_guest.errors import TrialError, Unsupported
 from cryptbench_guest.measure import fio
 from cryptbench_guest.meter import Meter
-from cryptbench_guest.options import KIB, Options, file
+from cryptbench_guest.options import GIB, MIB, Options, duration, file
 from cryptbench_guest.probes import direct_io
 from cryptbench_guest.scheme import Scheme
 from cryptbench_guest.system import dilation
-from cryptbench_guest.workload import Result, Target, Workload
+from cryptbench_guest.workload import Metric, Result, Target, Workload, rate, throughput
+from cryptbench_guest.workloads.job_file import needs, reading, rewriting, screening
+from cryptbench_guest.workloads.job_file.reading import Job
+from cryptbench_guest.workloads.job_file.screening import Fault, Line
 
-Section = Dict[str, str]  # a job's settings, with the global ones before it
 EXAMPLE = Path(__file__).with_suffix(".fio")
-_REFUSED = {
-    "the lab chooses where the files lie": "directory opendir read_iolog replay_redirect",
-    "the lab times each job from its start to its end": "ramp_time startdelay wait_for",
-    "the lab uses it to time the jobs": "exec_prerun exec_postrun",
-    "the lab reports the jobs between two stonewalls together": (
-        "new_group group_reporting=0 unified_rw_reporting stats"
-    ),
-    "it lets fio destroy a mounted disk": "allow_mounted_write",
-    "only the job file itself is copied to the guest": "include",
-}
+EXAMPLE_SPACE = 2 * MIB  # stated, so that a host needs fio only for a user's own file
+_MOST_FAULTS = 12
+_LEAST_SECONDS = 0.02  # fio gives a job's own time in whole milliseconds
 
 
-def parse(text: str) -> list[Section]:
-    """Raises ValueError, with the line, for what the lab cannot run."""
-    shared: Section = {}
-    current, jobs = None, []
-    for number, whole in enumerate(text.splitlines(), start=1):
-        line = re.split("[;#]", whole)[0].strip()
-        if not line:
-            continue
-        heading = re.fullmatch(r"\[(.*)\]", line)
-        key, _, value = (part.strip() for part in line.partition("="))
-        key, value = ("name", heading[1]) if heading else (key.partition(" ")[0], value)
-        if heading:
-            current = shared if value == "global" else {**shared, "name": value}
-            jobs += [] if current is shared else [current]
-        if problem := _problem(key, value):
-            raise ValueError(f"line {number}, '{line}': {problem}")
-        if current is None:
-            raise ValueError(f"line {number}, '{line}': a [section] must come first")
-        if not heading:
-            current[key] = value or "1"
-    if not jobs:
-        raise ValueError("it has no job: add a section such as [job]")
-    return jobs
+class JobFile(NamedTuple):
+    lines: Sequence[Line] = ()
+    jobs: Sequence[Job] = ()
+    faults: Sequence[Fault] = ()
 
 
-def _problem(key: str, value: str) -> str | None:
-    for reason, refused in _REFUSED.items():
-        if {key, f"{key}={value}"}.intersection(refused.split()):
-            return f"delete it, since {reason}"
-    # A job's name is the name of its file, too.
-    if key in ("name", "filename", "filename_format") and re.search(r"[/\\{]|\.\.|^-$", value):
-        return "use a plain name, since the files must lie in the volume"
-    if key == "numjobs" and not re.fullmatch("[1-9][0-9]*", value):
-        return "use a plain number"
-    return None
+def load(path: Path) -> JobFile:
+    with path.open("rb") as source:
+        return _understood(source.read(screening.LARGEST_FILE + 1))
 
 
-def stages(jobs: list[Section]) -> list[list[Section]]:
-    found: list[list[Section]] = []
-    for job in jobs:
-        if not found or job.get("stonewall", job.get("wait_for_previous", "0")) != "0":
-            found.append([])
-        found[-1].append(job)
-    return found
+@functools.lru_cache(maxsize=None)
+def _understood(content: bytes) -> JobFile:
+    lines, faults = screening.screen(content)
+    if not any(line.key == screening.HEADING and line.value != "global" for line in lines):
+        return JobFile(faults=faults or [Fault(0, "it has no job: add a section such as [job]")])
+    jobs, refused = reading.read(lines)
+    return JobFile(lines, jobs, [*faults, *refused, *needs.faults(jobs)])
 
 
-def _threads(job: Section) -> int:
-    return int(job.get("numjobs", 1))
+def _own(options: Options) -> JobFile:
+    return load(Path(options["job_file"])) if options["job_file"] else JobFile()
 
 
-def _bytes(text: str) -> int:
-    """0 for what only fio can work out, such as a percentage."""
-    match = re.fullmatch(r"(\d+)([kmgt]?)i?b?", text.lower())
-    return (
-        int(match[1]) * int(KIB ** ("kmgt".index(match[2]) + 1 if match[2] else 0)) if match else 0
-    )
-
-
-def _text(options: Options) -> str:
-    return Path(options["job_file"] or EXAMPLE).read_text(encoding="utf-8-sig", errors="replace")
+def _in_words(options: Options, faults: Iterable[Fault]) -> str | None:
+    words = [fault.words for fault in sorted(set(faults))]
+    if len(words) > _MOST_FAULTS:
+        words[_MOST_FAULTS:] = [f"and {len(words) - _MOST_FAULTS} more"]
+    return f"in {Path(options['job_file']).name}, {'; '.join(words)}" if words else None
 
 
 class FioJob(Workload):
     name = "fio"
     summary = "Your own fio job file, with its files in the volume."
-    accepts = (file("job_file", "By default a small example: a random mix, then a scan."),)
+    accepts = (
+        file("job_file", "By default a small example: a random mix, then a scan."),
+        duration("duration", None, "Replaces each `runtime` in the file, and caps `ramp_time`."),
+    )
     platforms = ALL
     programs = ("fio",)
     cache = "mixed"
+    tiny: ClassVar[Options] = {"duration": 0.1}
 
     @classmethod
     def target(cls, options: Options) -> Target:
-        return "either"
+        return "either" if all(job.moves_data for job in _own(options).jobs) else "directory"
 
     @classmethod
     def conflict(cls, options: Options) -> str | None:
-        try:
-            parse(_text(options))
-        except ValueError as error:
-            return f"in {Path(options['job_file']).name}, {error}"
-        return None
+        return _in_words(options, _own(options).faults)
+
+    @classmethod
+    def conflict_in_a_directory(cls, options: Options) -> str | None:
+        """Why it needs a raw device, with whatever else is wrong."""
+        _, jobs, faults = _own(options)
+        unsized = list(needs.faults_in_a_directory(jobs))
+        return _in_words(options, [*faults, *unsized]) if unsized else None
 
     @classmethod
     def space(cls, options: Options) -> int:
-        files: dict[str, int] = {}
-        for job in [] if cls.conflict(options) else parse(_text(options)):
-            name, copies = (
-                job.get("filename", job["name"]),
-                1 if "filename" in job else _threads(job),
-            )
-            files[name] = max(files.get(name, 0), _bytes(job.get("size", "")) * copies)
-        return sum(files.values())
+        return needs.space(_own(options).jobs) if options["job_file"] else EXAMPLE_SPACE
+
+    @classmethod
+    def least_seconds(cls, options: Options) -> float:
+        return needs.least_seconds(_own(options).jobs, options["duration"])
+
+    @classmethod
+    def direct_block(cls, options: Options) -> int | None:
+        return needs.direct_block(_own(options).jobs)
 
     def prepare(self, volume: Scheme) -> None:
-        text = _text(self.options)
-        self.jobs = parse(text)
-        paced = (key for job in self.jobs for key in job if key.startswith(("rate", "think")))
+        path = Path(self.options["job_file"] or EXAMPLE)
+        lines, self.jobs, faults = load(path)
+        if problem := _in_words({"job_file": path}, faults):
+            raise TrialError(problem)
+        paced = (line.key for line in lines if line.key.startswith(("rate", "think")))
         if dilation.factor > 1 and (key := next(paced, None)):
             raise Unsupported(f"a cpu_speed above 1 would also speed up the job's {key}")
         if volume.has_directory(volume.options):
-            place = f"directory={fio.escaped(volume.directory)}"
-        elif any("filename_format" in job for job in self.jobs):
-            raise Unsupported("a job with filename_format needs a file system")
+            lines = rewriting.in_directory(lines, volume.directory)
         else:
-            place = f"filename={volume.device}"
-            text = re.sub(r"(?m)^\s*filename\s*=.*$", "", text)
-        self.file = shell.WORK / "job.fio"
-        smallest = min(_bytes(job.get("bs", job.get("blocksize", ""))) for job in self.jobs)
-        fresh = (f"{key}={value}" for key, value in fio.incompressible(smallest).items())
-        self.file.write_text("\n".join(["[global]", place, *fresh, text, ""]), encoding="utf-8")
-        is_direct = any(j.get("direct", "0") != "0" or j.get("buffered") == "0" for j in self.jobs)
-        self.handling = direct_io.require(volume) if is_direct else None
+            lines = rewriting.on_device(lines, volume.file_or_device("data"))
+        block = needs.direct_block(self.jobs)
+        self.handling = direct_io.require(volume, block) if block else None
         # Lay out the files that the jobs read, so that it is neither timed nor left in the cache.
-        shell.run(["fio", "--create_only=1", *fio.arguments(fio.COMMON), self.file], cwd=shell.WORK)
+        layout = ["fio", "--create_only=1", *fio.arguments(fio.COMMON), _job_file()]
+        _job_file().write_text(rewriting.for_layout(lines), encoding="utf-8")
+        shell.run(layout, cwd=shell.WORK)
+        text, self.stages = rewriting.for_timing(lines, self.jobs, self.options["duration"])
+        _job_file().write_text(text, encoding="utf-8")
 
     def run(self, volume: Scheme, meter: Meter) -> Result:
-        found = stages(self.jobs)
-        planned = [fio.Stage(sum(map(_threads, jobs)), flush=True) for jobs in found]
-        done = fio.run_stages([str(self.file)], planned, meter)
-        metrics = [done.whole.throughput(), done.whole.iops(), *done.whole.all_latencies()]
-        if len(found) > 1:
-            for number, (jobs, stage) in enumerate(zip(found, done.stages), start=1):
-                metrics.append(stage.throughput(f"stage_{number}_{jobs[0]['name']}"))
-        return done.result(metrics, self.handling)
+        done = fio.run_stages([str(_job_file())], self.stages, meter)
+        result = done.result([], self.handling)
+        result.raw["job.fio"] = _job_file().read_text(encoding="utf-8")
+        result.read_bytes = result.written_bytes = 0
+        prefixes = iter(_prefixes(self.jobs))
+        for jobs, stage in zip(reading.stages(self.jobs), done.stages):
+            for job, group in zip(jobs, stage.groups):
+                own, prefix = fio.Report([group], stage.usage), next(prefixes)
+                metrics = _metrics(job, own, is_alone=len(jobs) == 1)
+                if job.moves_data:
+                    result.read_bytes += own.read_bytes
+                    result.written_bytes += own.written_bytes
+                    if prefix and len(jobs) == 1:
+                        metrics.append(_cpu_cost(own))
+                result.metrics += [replace(m, name=prefix + m.name) for m in metrics]
+        return result
+
+
+def _job_file() -> Path:
+    return shell.WORK / "job.fio"
+
+
+def _prefixes(jobs: Sequence[Job]) -> list[str]:
+    """Of each job's metrics."""
+    names = [re.sub("[^a-z0-9]+", "_", job.name.lower()).strip("_") for job in jobs]
+    if len(jobs) == 1:
+        return [""]
+    if all(names) and len(set(names)) == len(names):
+        return [f"{name}_" for name in names]
+    return [f"job_{number}_{name}_".replace("__", "_") for number, name in enumerate(names, 1)]
+
+
+def _metrics(job: Job, own: fio.Report, is_alone: bool) -> list[Metric]:
+    """A job that is alone is timed by its window. Beside others, only fio knows when it ended."""
+    seconds = own.usage.seconds if is_alone else own.longest_seconds
+    amount = own.requests if job.moves_data else own.files_handled
+    if not amount:
+        raise TrialError(f"fio's job {job.name} made no request")
+    is_timed = is_alone or seconds >= _LEAST_SECONDS
+    seconds = seconds if is_timed else _LEAST_SECONDS
+    if not job.moves_data:
+        return [rate(amount if is_timed else None, seconds)]
+    return [
+        throughput(own.read_bytes + own.written_bytes if is_timed else None, seconds),
+        rate(amount if is_timed else None, seconds, "iops"),
+        *own.all_latencies(),
+    ]
+
+
+def _cpu_cost(own: fio.Report) -> Metric:
+    spent, moved = own.usage.cpu_seconds, own.read_bytes + own.written_bytes
+    return Metric("cpu_per_gib", "s/GiB", spent if spent > 0 else None, moved / GIB)

@@ -1,7 +1,8 @@
-"""The four basic access patterns, run by fio."""
+"""The basic access patterns, run by fio."""
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import ClassVar
 
 from cryptbench_guest import data
@@ -11,7 +12,7 @@ from cryptbench_guest.meter import Meter
 from cryptbench_guest.options import KIB, MIB, Option, Options, Value, count, duration, flag, size
 from cryptbench_guest.probes import direct_io
 from cryptbench_guest.scheme import Scheme
-from cryptbench_guest.workload import Result, Target, Workload
+from cryptbench_guest.workload import Metric, Result, Target, Workload
 
 SIZE = size("size", 16 * MIB, "The data, divided among the jobs.")
 QUEUE_OPTIONS = (
@@ -23,12 +24,18 @@ QUEUE_OPTIONS = (
     duration("duration", None, "Repeat for this long, not once. It implies `direct`."),
 )
 SYNC = flag("sync", False, "Each write waits for the disk (O_SYNC).")
-SEQUENTIAL = (SIZE, size("block_size", MIB, "Bytes a request.", 512), *QUEUE_OPTIONS)
+SEQUENTIAL = (
+    SIZE,
+    size("block_size", MIB, "Bytes a request.", 512),
+    *QUEUE_OPTIONS,
+    data.COMPRESSIBILITY,
+)
 RANDOM = (
     SIZE,
     size("io_size", 4 * MIB, "How much of the data is visited."),
     size("block_size", 4 * KIB, "Bytes a request.", 512),
     *QUEUE_OPTIONS,
+    data.COMPRESSIBILITY,
 )
 
 
@@ -53,7 +60,7 @@ class FioPattern(Workload):
         least = min(options["size"], options.get("io_size") or options["size"])
         if least < options["jobs"] * options["block_size"]:
             return "each job needs at least one block: raise the sizes, or lower block_size"
-        if {**options, **cls.implied(options)}["direct"] and options["block_size"] % 512:
+        if (cls.direct_block(options) or 0) % 512:
             return "direct I/O needs a block_size that is a multiple of 512"
         return None
 
@@ -61,19 +68,27 @@ class FioPattern(Workload):
     def implied(cls, options: Options) -> Options:
         return {"direct": True} if options["depth"] > 1 or options["duration"] else {}
 
+    @classmethod
+    def direct_block(cls, options: Options) -> int | None:
+        is_direct = {**options, **cls.implied(options)}["direct"]
+        return int(options["block_size"]) if is_direct else None
+
     def prepare(self, volume: Scheme) -> None:
         self.handling = None
         if self.options["direct"]:
             self.handling = direct_io.require(volume, self.options["block_size"])
         if self.options.get("overwrite", True):
-            data.fill(volume.file_or_device("data"), self.options["size"])
+            path, share = volume.file_or_device("data"), self.options["compressibility"]
+            data.fill(path, self.options["size"], compressibility=share)
 
     def run(self, volume: Scheme, meter: Meter) -> Result:
         done = fio.run([self._job(volume)], meter)
         report = done.whole
         rates = [report.iops()] if self.pattern.startswith("rand") else []
-        latencies = report.latencies(self.pattern.replace("rand", ""))
-        return done.result([*rates, report.throughput(), *latencies], self.handling)
+        return done.result([*rates, report.throughput(), *self.latencies(report)], self.handling)
+
+    def latencies(self, report: fio.Report) -> list[Metric]:
+        return report.latencies(self.pattern.replace("rand", ""))
 
     def _job(self, volume: Scheme) -> dict[str, Value]:
         options = self.options
@@ -93,10 +108,12 @@ class FioPattern(Workload):
             "direct": int(self.handling is not None),
             "sync": int(options.get("sync", False)),
         }
-        if self.pattern.endswith("write"):
+        if "reads" in options:
+            job["rwmixread"] = round(100 * options["reads"])
+        if not self.only_reads:
             # As an application would. Left to the volume's flush, the same data costs 3% more.
             job["end_fsync"] = 1
-            job.update(fio.incompressible(options["block_size"]))
+            job.update(fio.content(options["block_size"], options["compressibility"]))
         if options["duration"]:
             job.update(fio.lasting(options["duration"]))
         elif "io_size" in options:
@@ -152,3 +169,24 @@ class RandomWrite(FioPattern):
     variants = ({"block_size": 64 * KIB, "jobs": 4, "sync": True},)
     tiny = RandomRead.tiny
     grows = ("size", "io_size")
+
+
+class RandomMix(FioPattern):
+    name = "rand-mix"
+    summary = "Read some blocks of one file and overwrite others, in random order."
+    pattern = "randrw"
+    accepts = (
+        *RANDOM,
+        SYNC,
+        Option("reads", "fraction", 0.75, "The share of the requests that read.", (), 0.01, 0.99),
+    )
+    variants = ({"reads": 0.5, "depth": 4},)
+    tiny = RandomRead.tiny
+    grows = ("size", "io_size")
+
+    def latencies(self, report: fio.Report) -> list[Metric]:
+        return [
+            replace(metric, name=f"{kind}_{metric.name}")
+            for kind in ("read", "write")
+            for metric in report.latencies(kind)
+        ]

@@ -46,6 +46,10 @@ class Suite(OneFile):
     grows = ("size", "requests")
     tiny: ClassVar[Options] = {"size": 4 * MIB, "requests": 4}
 
+    @classmethod
+    def least_seconds(cls, options: Options) -> float:
+        return len(cls.patterns) * super().least_seconds(options)
+
     def prepare(self, volume: Scheme) -> None:
         self.handling = direct_io.require(volume)
         data.fill(volume.file_or_device("data"), self.options["size"])
@@ -65,7 +69,7 @@ class Suite(OneFile):
             "ioengine": fio.engine(pattern.depth),
             "iodepth": pattern.depth,
             "direct": 1,
-            **fio.incompressible(pattern.block_size),
+            **fio.content(pattern.block_size),
         }
         if self.options["duration"]:
             job.update(fio.lasting(self.options["duration"]))
@@ -135,6 +139,10 @@ class FileServer(OneFile):
     def implied(cls, options: Options) -> Options:
         return {"direct": True} if options["depth"] > 1 else {}
 
+    @classmethod
+    def direct_block(cls, options: Options) -> int | None:
+        return 512 if options["direct"] or cls.implied(options) else None
+
     def prepare(self, volume: Scheme) -> None:
         self.handling = direct_io.require(volume, 512) if self.options["direct"] else None
         data.fill(volume.file_or_device("data"), self.options["size"])
@@ -154,7 +162,7 @@ class FileServer(OneFile):
             "direct": int(self.handling is not None),
             # A job that starts late must not empty the cache under the others.
             "invalidate": 0,
-            **fio.incompressible(512),
+            **fio.content(512),
         }
         if options["duration"]:
             job.update(fio.lasting(options["duration"]))

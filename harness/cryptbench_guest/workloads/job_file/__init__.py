@@ -1,0 +1,1 @@
+"""A user's fio job file: made safe, read by fio itself, checked, and set up for the meter."""
