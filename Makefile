@@ -45,16 +45,17 @@ docs: $(INSTALLED) ## Rewrite docs/reference.md from the source
 bench: $(INSTALLED_DEV) ## Split a run's wall time, beside a plain shell script
 	@$(BIN)/python -m bench.turnaround
 
-lint: $(INSTALLED_DEV) ## Run ruff and mypy
+lint: $(INSTALLED_DEV) ## Run ruff, import-linter and mypy
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 
 test-fast: $(INSTALLED_DEV) ## Run the tests that need no VM and no other program
-	$(BIN)/pytest -q -m "not tools and not vm and not full"
+	$(BIN)/pytest -q -n auto -m "not tools and not vm and not full"
 
 test: lint ## Run the linters and the tests, with a real build, boot, run and teardown
-	$(BIN)/pytest -q -m "not full" --durations=10
+	$(BIN)/pytest -q -n 2 --dist loadgroup -m "not full" --durations=10
 
 test-full: lint ## Also run the slow suites
 	$(BIN)/pytest -q --durations=20

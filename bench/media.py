@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterator
 
 from bench.harness import Line, report
-from cryptbench_guest.system.linux.media import PROFILES
+from cryptbench_guest.contract.profiles import PROFILES
 from tests.vm.driver import Driver
 
 EXPERIMENT = """

@@ -5,6 +5,8 @@ Exit status 1 means that the largest run missed the target.
 """
 
 import argparse
+import contextlib
+import io
 import multiprocessing
 import resource
 import sys
@@ -30,16 +32,11 @@ def make_folder(path: Path, trials: int) -> None:
 def report(path: Path) -> tuple[float, float, float]:
     """Wall seconds, CPU seconds and peak MiB, imports included."""
     start = time.perf_counter()
-    from cryptbench.analysis.summary import summarise
-    from cryptbench.report.page import write_report
-    from cryptbench.report.summary_csv import write_summary
+    from cryptbench.cli.results import finish
     from cryptbench.results.folder import ResultsFolder
 
-    folder = ResultsFolder(path)
-    manifest, trials = folder.manifest(), folder.trials()
-    rows = summarise(trials, manifest)
-    write_summary(rows, folder.summary_file)
-    write_report(folder, manifest, trials, rows)
+    with contextlib.redirect_stdout(io.StringIO()):
+        finish(ResultsFolder(path))
     peak_kib = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return time.perf_counter() - start, time.process_time(), peak_kib / 1024
 

@@ -13,6 +13,18 @@ variable "public_key" {
   description = "The SSH key that may log in as root."
 }
 
+variable "private_key" {
+  type        = string
+  default     = null
+  description = "The file with its other half. Only the `ssh` output uses it."
+}
+
+variable "state" {
+  type        = string
+  default     = null
+  description = "Where this state is kept. Another state names it when it refuses to replace a machine."
+}
+
 variable "libvirt" {
   type        = object({ uri = string, session = string, ssh = optional(list(string), []) })
   description = "The connection, and the short private folder of a qemu:///session daemon. For another host, also the ssh command that reaches it; paths are then that host's."

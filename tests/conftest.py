@@ -47,3 +47,13 @@ def command(monkeypatch, capsys, tmp_path):
         return SimpleNamespace(status=ending.value.code, out=out, err=err)
 
     return run
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The tests that share a lab, or this machine as their target, stay with one worker."""
+    for item in items:
+        if item.get_closest_marker("vm"):
+            item.add_marker(pytest.mark.xdist_group("lab"))
+        elif item.path.parent.name == "native":
+            item.add_marker(pytest.mark.xdist_group("here"))

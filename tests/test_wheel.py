@@ -1,4 +1,4 @@
-"""The wheel holds nothing private that lay in the checkout where it was built."""
+"""The wheel holds all of the guest, and nothing private that lay in the checkout."""
 
 import shutil
 import sys
@@ -6,6 +6,7 @@ import zipfile
 
 import pytest
 
+from cryptbench.images import pytest_wheels
 from cryptbench.support import commands, paths
 
 STRAY_FILES = (
@@ -23,8 +24,21 @@ STRAY_FILES = (
 )
 
 
-@pytest.mark.tools
-def test_stray_files_solutions_and_the_builders_path_stay_out(tmp_path):
+IMPORT_ALL = """
+import importlib, pkgutil, sys
+sys.path[:0] = sys.argv[1:]
+import cryptbench_guest
+for found in pkgutil.walk_packages(cryptbench_guest.__path__, "cryptbench_guest."):
+    importlib.import_module(found.name)
+from cryptbench_guest.session import by_hand
+print(sys.version_info[:2], *(task.id for task in by_hand.job().tasks))
+"""
+pytestmark = [pytest.mark.tools, pytest.mark.xdist_group("wheel")]
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    tmp_path = tmp_path_factory.mktemp("wheel")
     checkout = tmp_path / "left-lying-home"
     for folder in ("docs", "experiments", "harness", "images", "packer", "terraform", "vagrant"):
         shutil.copytree(paths.DATA / folder, checkout / folder, symlinks=True)
@@ -35,7 +49,23 @@ def test_stray_files_solutions_and_the_builders_path_stay_out(tmp_path):
         (checkout / name).unlink(missing_ok=True)
         (checkout / name).write_text("left-lying secret")
     commands.run([sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path, checkout])
-    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+    return next(tmp_path.glob("*.whl"))
+
+
+def test_the_wheels_guest_loads_under_the_oldest_python(built, tmp_path):
+    commands.run(
+        [sys.executable, "-m", "cryptbench.host.conda_forge", "python=3.8", tmp_path / "python"]
+    )
+    with zipfile.ZipFile(built) as wheel:
+        wheel.extractall(tmp_path / "site")
+    python = [tmp_path / "python/bin/python", "-I", "-c", IMPORT_ALL, tmp_path / "site"]
+    said = commands.run([*python, *pytest_wheels.wheels()])
+    assert said.startswith("(3, 8)")
+    assert "luks-pgbench" in said.split()
+
+
+def test_stray_files_solutions_and_the_builders_path_stay_out(built):
+    with zipfile.ZipFile(built) as wheel:
         assert "cryptbench/data/terraform/main.tf" in wheel.namelist()
         assert "cryptbench/data/docs/course/keys.md" in wheel.namelist()
         for text in (b"left-lying", b"## Solution"):

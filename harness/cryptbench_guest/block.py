@@ -7,34 +7,70 @@ from pathlib import Path
 from typing import ClassVar, Iterator
 
 from cryptbench_guest import shell
-from cryptbench_guest.layers.backing import BACKINGS
-from cryptbench_guest.layers.filesystems import FILE_SYSTEMS, NONE, FileSystem
-from cryptbench_guest.options import MIB, Option, Options, choice, size, text
-from cryptbench_guest.scheme import Scheme, Settings
+from cryptbench_guest.layers import filesystems
+from cryptbench_guest.layers.chain import Chain, Floor
+from cryptbench_guest.layers.file import File
+from cryptbench_guest.layers.filesystems import (
+    COMPRESSION,
+    FILE_SYSTEMS,
+    MKFS_OPTIONS,
+    MOUNT_OPTIONS,
+    NONE,
+    Ext4,
+    FileSystem,
+)
+from cryptbench_guest.layers.lvm import Lvm
+from cryptbench_guest.options import MIB, Option, Options, choice, size
+from cryptbench_guest.scheme import Part, Scheme, Settings
 from cryptbench_guest.system.linux import devices, mounts
-from cryptbench_guest.system.linux.scratch import Scratch
+from cryptbench_guest.system.scratch import Scratch
 
 IN_PLACE_RESERVE = 8 * MIB
-MOUNT_OPTIONS = text("mount_options", "", "Added to the file system's, separated by commas.")
+NO_DISCARDS = "set `discards: true` where it is offered, or do not mount with discard"
+
+_HOLDER: Part = (Ext4, {"mount_options": "", "mkfs_options": "-m 0 -N 16"})
+_BACKING_LAYERS: dict[str, list[Part]] = {
+    "device": [],
+    "lvm": [(Lvm, {})],
+    "preallocated-file": [_HOLDER, (File, {"sparse": False})],
+    "sparse-file": [_HOLDER, (File, {"sparse": True})],
+}
+
 VOLUME_SIZE = size("volume_size", None, "By default the disk's whole region.", minimum=64 * MIB)
+BACKING = choice(
+    "backing", _BACKING_LAYERS, "What holds the volume. A file is reached through a loop device."
+)
 VOLUME_OPTIONS = (
     choice("filesystem", [*FILE_SYSTEMS, NONE], "`none` leaves the raw device."),
     MOUNT_OPTIONS,
+    MKFS_OPTIONS,
+    COMPRESSION,
     VOLUME_SIZE,
-    choice("backing", BACKINGS, "What holds the volume. A file is reached through a loop device."),
+    BACKING,
 )
 
 
 class BlockScheme(Scheme):
-    """A subclass writes `format`, `unlock` and `lock`, and adds to `expected` and `describe`."""
+    """A subclass writes `format`, `unlock` and `lock`, and adds to `expected` and `describe`.
+
+    `format` comes once for each volume. `unlock` and `lock` then alternate, and the device below
+    may have another name each time.
+    """
 
     accepts: ClassVar[tuple[Option, ...]] = VOLUME_OPTIONS
+    shorthand: ClassVar[Options] = {
+        **{o.name: o.default for o in VOLUME_OPTIONS},
+        "filesystem": NONE,
+    }
 
     def __init__(self, options: Options, scratch: Scratch) -> None:
         super().__init__(options, scratch)
-        self.filesystem: FileSystem | None = FILE_SYSTEMS.get(self.options["filesystem"])
-        self.backing = BACKINGS[self.options["backing"]](scratch)
-        self.mkfs_arguments: tuple[str, ...] = ()
+        backing = _BACKING_LAYERS[self.options["backing"]]
+        self.backing = Chain(backing, scratch, self.options["volume_size"])
+        self.filesystem: Scheme | None = None
+        for kind, own in filesystems.chosen(self.options):
+            self.filesystem = kind(own, _Unlocked(self))
+            self.filesystem.directory = self.directory
         self._is_blank = True
 
     def format(self, backing: Path) -> None:
@@ -56,16 +92,20 @@ class BlockScheme(Scheme):
         return False
 
     @classmethod
-    def conflict(cls, options: Options) -> str | None:
-        if options["mount_options"] and options["filesystem"] == NONE:
-            return "mount_options need a file system"
-        return None
+    def parts(cls, options: Options) -> list[Part]:
+        return [*_BACKING_LAYERS[options.get("backing", "device")], *filesystems.chosen(options)]
 
     @classmethod
-    def smallest_volume(cls, options: Options) -> int:
-        filesystem = FILE_SYSTEMS.get(options["filesystem"])
-        least = filesystem.smallest if filesystem else super().smallest_volume(options)
-        return least + BACKINGS[options.get("backing", "device")].overhead
+    def conflict(cls, options: Options) -> str | None:
+        for option in (MOUNT_OPTIONS, MKFS_OPTIONS, COMPRESSION):
+            if (
+                options["filesystem"] == NONE
+                and options.get(option.name, option.default) != option.default
+            ):
+                return f"{option.name} need{'s' * (option is COMPRESSION)} a file system"
+        if filesystems.discards(options) and not cls.passes_discards(options):
+            return f"{cls.name} would drop the discards that its baseline sends: {NO_DISCARDS}"
+        return next(filter(None, (kind.conflict(own) for kind, own in cls.parts(options))), None)
 
     @classmethod
     def has_directory(cls, options: Options) -> bool:
@@ -75,6 +115,11 @@ class BlockScheme(Scheme):
     def has_device(cls, options: Options) -> bool:
         return True
 
+    @property
+    def below(self) -> Path:
+        """The device that holds the ciphertext, while the backing is open."""
+        return self.backing.top.partition
+
     def check_needs(self) -> None:
         super().check_needs()
         self.backing.check_needs()
@@ -82,65 +127,75 @@ class BlockScheme(Scheme):
             self.filesystem.check_needs()
 
     def create(self) -> None:
-        self.format(self.backing.create(self.options["volume_size"]))
+        self.backing.create()
+        self.format(self.backing.top.carve())
         self._is_blank = True
 
     def open(self) -> None:
-        self.device = self.unlock(self.backing.attach())
-        if self.filesystem and self._is_blank:
-            self.scratch.confirm()
-            self.filesystem.make(self.device, self.mkfs_arguments)
+        self.backing.open()
+        self.device = self.unlock(self.below)
+        if self.filesystem:
+            if self._is_blank:
+                self.filesystem.create()
+            self.filesystem.open()
         self._is_blank = False
-        self._mount()
 
     def close(self) -> None:
-        self._unmount()
+        if self.filesystem:
+            self.filesystem.close()
         self.lock()
         self.device = None
-        self.backing.detach()
+        self.backing.close()
 
     def flush(self) -> None:
         if self.filesystem:
-            mounts.sync(self.directory)
-        # Some file systems leave the device's own cache alone when they sync.
-        if self.device:
+            self.filesystem.flush()
+        elif self.device:
             devices.flush(self.device)
 
     def drop_caches(self) -> None:
-        self._unmount()
+        if self.filesystem:
+            self.filesystem.close()
         if self.device:
             devices.drop_cache(self.device)
-        self.backing.drop_cache()
-        self._mount()
+        self.backing.drop_caches()
+        if self.filesystem:
+            self.filesystem.open()
 
     @contextmanager
     def without_key(self) -> Iterator[Path | None]:
-        assert self.filesystem
-        self.directory.mkdir(parents=True, exist_ok=True)
-        command = ("mount", "-r", "-t", self.filesystem.type, self.backing.attach(), self.directory)
-        is_mounted = shell.attempt(command).returncode == 0
-        yield self.directory
-        if is_mounted:
-            self._unmount()
-        self.backing.detach()
+        assert isinstance(self.filesystem, FileSystem)
+        self.backing.open()
+        with read_only(self.below, self.filesystem.type, self.directory) as view:
+            yield view
+        self.backing.close()
 
     def expected(self) -> Settings:
-        wanted: Settings = {"backing": self.options["backing"]}
-        if self.filesystem:
-            wanted["filesystem"] = self.filesystem.type
-        return wanted
+        return {
+            "backing": self.options["backing"],
+            **(self.filesystem.expected() if self.filesystem else {}),
+        }
 
     def describe(self) -> Settings:
-        live: Settings = {"backing": self.backing.describe()}
-        if self.filesystem:
-            mount = mounts.holding(self.directory)
-            live.update(filesystem=mount.type, mount_options=",".join(mount.options))
+        live: Settings = {"backing": "device"}
+        for layer in (*self.backing.layers[-1:], *filter(None, [self.filesystem])):
+            live.update(layer.describe())
         return live
 
-    def _mount(self) -> None:
-        if self.filesystem and self.device:
-            self.filesystem.mount(self.device, self.directory, self.options["mount_options"])
 
-    def _unmount(self) -> None:
-        if self.filesystem:
-            mounts.unmount(self.directory)
+class _Unlocked(Floor):
+    """The decrypted device, for the scheme's own file system."""
+
+    def __init__(self, scheme: BlockScheme) -> None:
+        super().__init__(scheme.scratch, len(scheme.backing.layers) + 1, scheme, None)
+        self.directory = None
+
+
+@contextmanager
+def read_only(device: Path, type: str, point: Path) -> Iterator[Path]:
+    """The point stays empty if the device holds no such file system."""
+    point.mkdir(parents=True, exist_ok=True)
+    is_mounted = shell.attempt(["mount", "-r", "-t", type, device, point]).returncode == 0
+    yield point
+    if is_mounted:
+        mounts.unmount(point)

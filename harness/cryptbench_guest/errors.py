@@ -1,13 +1,12 @@
 """The ways a trial ends without a usable figure. Each becomes a status with a reason."""
 
+from __future__ import annotations
+
+from cryptbench_guest.contract.record import Status
+
 
 class TrialError(Exception):
-    status = "failed"
-
-    def __init__(self, reason: str, **evidence: object) -> None:
-        """`evidence` holds further fields of the trial's record."""
-        super().__init__(reason)
-        self.evidence = evidence
+    status: Status = "failed"
 
 
 class Unsupported(TrialError):

@@ -7,13 +7,15 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from typing import Iterator
 
-from cryptbench_guest.probes import counters, quiet
-from cryptbench_guest.probes.counters import Usage
+from cryptbench_guest.probes import counters, neighbours, quiet
 from cryptbench_guest.scheme import Scheme
 from cryptbench_guest.system.linux import media
+from cryptbench_guest.system.usage import Usage
 
 
 class Window:
+    """Its figures are there once its `with` block has ended."""
+
     usage = Usage()  # set when the window ends
 
     @property
@@ -22,6 +24,12 @@ class Window:
 
 
 class Meter:
+    """Adds up the time, the whole machine's CPU time and the disks' traffic of a trial's windows.
+
+    Windows follow each other and never nest. One whose block raises is not flushed or counted,
+    and the exception ends the trial.
+    """
+
     def __init__(self, volume: Scheme, waits_for_quiet: bool = True) -> None:
         self.volume, self.waits_for_quiet = volume, waits_for_quiet
         self.reset()
@@ -41,17 +49,22 @@ class Meter:
         `timed_by_tool` says that the figures come from a program's own clock, and not from
         the window's `seconds`. `cpu_overhead` is what it costs to start and stop the work.
         """
-        disk = self.volume.scratch.disk
+        disks = self.volume.scratch.disks
         if self.waits_for_quiet and not self.busy:
-            self.busy = quiet.wait(disk)
+            self.busy = quiet.wait(disks)
         window = Window()
-        start = counters.snapshot(disk)
+        others = neighbours.snapshot()
+        start = counters.snapshot(disks)
         began = time.perf_counter()
         yield window
         with self.volume.flushed() if flush else nullcontext():
             ended = time.perf_counter()
-            used = counters.since(start, disk)
-        used = replace(used, seconds=ended - began, cpu_seconds=used.cpu_seconds - cpu_overhead)
+            used = counters.since(start, disks)
+            others = neighbours.snapshot() - others
+        not_ours = cpu_overhead + others.others_cpu_seconds
+        used = replace(
+            used + others, seconds=ended - began, cpu_seconds=used.cpu_seconds - not_ours
+        )
         if medium := media.attached:
             used = medium.without_own_work(used)
             if not timed_by_tool:

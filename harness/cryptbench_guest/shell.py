@@ -13,11 +13,12 @@ from cryptbench_guest.errors import TrialError
 Arguments = Sequence[Union[str, int, Path]]
 # For key files, pipes and tools' output. On Linux it lies in memory.
 WORK = Path("/run/cryptbench" if platforms.HERE == "linux" else "C:/ProgramData/cryptbench/work")
+HOME = Path(__file__).resolve().parents[1]  # the harness's own folder, on a disk
 
 
 def environment(extra: Mapping[str, str] | None = None) -> dict[str, str]:
-    # udev is stopped during a run, so device-mapper must make its own nodes.
-    return {**os.environ, "LC_ALL": "C", "DM_DISABLE_UDEV": "1", **(extra or {})}
+    path = os.environ.get("PATH", "") + ":/usr/sbin:/sbin" * (platforms.HERE == "linux")
+    return {**os.environ, "LC_ALL": "C", "PATH": path, **(extra or {})}
 
 
 def spawn(

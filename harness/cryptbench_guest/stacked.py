@@ -5,40 +5,62 @@ from __future__ import annotations
 import time
 from contextlib import contextmanager
 from pathlib import Path
-from typing import ClassVar, Iterator
+from typing import ClassVar, Iterator, Mapping
 
-from cryptbench_guest.block import MOUNT_OPTIONS, VOLUME_SIZE
-from cryptbench_guest.layers.filesystems import FILE_SYSTEMS
+from cryptbench_guest import shell
+from cryptbench_guest.block import VOLUME_SIZE, read_only
+from cryptbench_guest.layers import filesystems
+from cryptbench_guest.layers.chain import Chain
+from cryptbench_guest.layers.filesystems import (
+    COMPRESSION,
+    FILE_SYSTEMS,
+    MKFS_OPTIONS,
+    MOUNT_OPTIONS,
+    NONE,
+)
 from cryptbench_guest.options import Option, Options, choice
-from cryptbench_guest.scheme import Scheme, Settings
-from cryptbench_guest.schemes.plain import Plain
+from cryptbench_guest.scheme import Part, Scheme, Settings
 from cryptbench_guest.system.linux import cgroup, mounts
-from cryptbench_guest.system.linux.scratch import Scratch
+from cryptbench_guest.system.scratch import Scratch
 
 LOWER_OPTIONS = (
     choice("filesystem", FILE_SYSTEMS, "The lower file system."),
     MOUNT_OPTIONS,
+    MKFS_OPTIONS,
+    COMPRESSION,
     VOLUME_SIZE,
 )
 
 
 class StackedScheme(Scheme):
-    """A subclass writes `initialise` and `mount`, and adds to `expected` and `describe`."""
+    """A subclass writes `initialise` and `mount`, and adds to `expected` and `describe`.
+
+    `initialise` comes once for each volume. `mount` and `unmount` then alternate.
+    """
 
     accepts: ClassVar[tuple[Option, ...]] = LOWER_OPTIONS
+    takes = "directory"
+    shorthand: ClassVar[Options] = {
+        **{o.name: o.default for o in LOWER_OPTIONS},
+        "filesystem": NONE,
+    }
     mount_type: ClassVar[str]  # as the mount table shows it
 
     def __init__(self, options: Options, scratch: Scratch) -> None:
         super().__init__(options, scratch)
-        self.lower = Plain({o.name: self.options[o.name] for o in LOWER_OPTIONS}, scratch)
-        self.lower.directory = mounts.ROOT / "lower"
+        self.lower = Chain(self.parts(self.options), scratch, self.options["volume_size"])
         self._daemons: set[int] = set()
         self._hides_names: bool | None = None
 
     @property
+    def stored_in(self) -> Path:
+        assert self.lower.top.directory
+        return self.lower.top.directory
+
+    @property
     def store(self) -> Path:
         """Where the ciphertext lies."""
-        return self.lower.directory / "store"
+        return self.stored_in / "store"
 
     def initialise(self) -> None:
         """Set up the empty `store`."""
@@ -51,8 +73,19 @@ class StackedScheme(Scheme):
         mounts.unmount(self.directory)
 
     @classmethod
-    def smallest_volume(cls, options: Options) -> int:
-        return Plain.smallest_volume(options)
+    def parts(cls, options: Options) -> list[Part]:
+        return [
+            (kind, {**own, "features": cls.needs_features})
+            for kind, own in filesystems.chosen(options)
+        ]
+
+    @classmethod
+    def conflict(cls, options: Options) -> str | None:
+        return next(filter(None, (kind.conflict(own) for kind, own in cls.parts(options))), None)
+
+    @classmethod
+    def passes_discards(cls, options: Options) -> bool:
+        return True
 
     def check_needs(self) -> None:
         super().check_needs()
@@ -60,15 +93,22 @@ class StackedScheme(Scheme):
 
     def create(self) -> None:
         self.lower.create()
-        self.lower.open()
         self.store.mkdir()
         self.initialise()
 
     def open(self) -> None:
-        if not self.lower.device:
-            self.lower.open()
+        self.lower.open()
         with self.starting():
             self.mount()
+
+    def serve(self, command: shell.Arguments, env: Mapping[str, str] | None = None) -> None:
+        """For `mount`: starts a daemon that stays in the foreground, and waits for its mount."""
+        log = shell.WORK / f"{self.scratch.name}.log"
+        self._server = shell.spawn(command, log=log, env=env)
+        while mounts.holding(self.directory).point != self.directory:
+            if (status := self._server.poll()) is not None:
+                raise shell.failure(str(command[0]), status, log.read_text(errors="replace"))
+            time.sleep(0.02)
 
     @contextmanager
     def starting(self) -> Iterator[None]:
@@ -95,7 +135,8 @@ class StackedScheme(Scheme):
 
     @contextmanager
     def without_key(self) -> Iterator[Path | None]:
-        with self.lower.without_key() as view:
+        type = FILE_SYSTEMS[self.options["filesystem"]].type
+        with read_only(self.scratch.partition, type, self.stored_in) as view:
             yield view
 
     def hides_names(self) -> bool:
@@ -111,7 +152,11 @@ class StackedScheme(Scheme):
         return {name: self.options[name] for name in names}
 
     def expected(self) -> Settings:
-        return {**self.lower.expected(), "mount_type": self.mount_type}
+        lower = self.lower.layers[0].expected() if self.lower.layers else {}
+        return {**lower, "mount_type": self.mount_type}
 
     def describe(self) -> Settings:
-        return {**self.lower.describe(), "mount_type": mounts.holding(self.directory).type}
+        lower = (
+            {"backing": "device", **self.lower.layers[0].describe()} if self.lower.layers else {}
+        )
+        return {**lower, "mount_type": mounts.holding(self.directory).type}

@@ -7,24 +7,13 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, Mapping, Sequence
 
 from cryptbench_guest.contract.component import Component
+from cryptbench_guest.contract.record import Cache, Handling, Metric
 from cryptbench_guest.meter import Meter
 from cryptbench_guest.options import Options
-from cryptbench_guest.probes.direct_io import Handling
 from cryptbench_guest.scheme import Scheme
+from cryptbench_guest.system import needs
 
-Cache = Literal["cold", "mixed", "warm"]
 Target = Literal["directory", "device", "either"]
-
-
-@dataclass(frozen=True)
-class Metric:
-    """`amount` over `per`. Both are stored, and both add up over the passes of a trial."""
-
-    name: str
-    unit: str
-    amount: float | None  # None: the tool withheld it as too fast to measure
-    per: float = 1
-    higher_is_better: bool = False
 
 
 @dataclass(frozen=True)
@@ -88,6 +77,16 @@ class Result:
 
 
 class Workload(Component):
+    """A trial calls `check_needs`, and then `prepare` and `run` once for each pass.
+
+    Each pass gets a new, empty, open volume, unless the workload `only_reads`: then only `run` is
+    called again. Every pass returns the same metrics in the same order, and leaves the volume open
+    with no file in use.
+
+    Any exception fails the trial. Unsupported skips it, and Invalid says that it ran and measured
+    something else. Nothing is called after that, and the harness kills what the trial started.
+    """
+
     # Cold: every byte must reach the disk, or the trial is invalid. Mixed: it starts cold and
     # may then hit the cache. Warm: what `prepare` left in the cache stays there.
     cache: Cache = "cold"
@@ -97,7 +96,7 @@ class Workload(Component):
     grows: ClassVar[tuple[str, ...]] = ()  # the sizes that grow, when left at their defaults
     tiny: ClassVar[Options] = {}  # the least that still runs every step: to warm up and self-test
     only_reads: ClassVar[bool] = False  # a further pass then needs no new volume, only a cold one
-    reboots: ClassVar[bool] = False  # see reboot.py; such a trial needs the host
+    reboots: ClassVar[bool] = False  # see system/linux/reboot.py; only in a lab machine
     memo: dict[str, Any] | None = None  # set when the trial goes on after its reboot
 
     def __init__(self, options: Options) -> None:
@@ -130,9 +129,23 @@ class Workload(Component):
         return None
 
     @classmethod
+    def only_appends(cls, options: Options) -> bool:
+        """Whether it writes each file once, from start to end, as some schemes need."""
+        return False
+
+    @classmethod
+    def conflict_in_a_directory(cls, options: Options) -> str | None:
+        """Why these options need a raw device, with whatever else is wrong."""
+        return None
+
+    @classmethod
     def conflict_with(cls, scheme: type[Scheme], scheme_options: Options) -> str | None:
         """Why this workload cannot run on that scheme, if it cannot."""
         return None
+
+    def check_needs(self) -> None:
+        """Raises Unsupported if this machine lacks something."""
+        needs.require(*self.programs, modules=self.modules)
 
     def prepare(self, volume: Scheme) -> None:
         """Untimed. The harness then flushes and, unless the workload is warm, drops caches."""

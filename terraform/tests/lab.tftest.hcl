@@ -23,6 +23,16 @@ run "each_machine_gets_a_domain" {
   }
 }
 
+run "unknown_keys_are_refused" {
+  command = plan
+  variables {
+    prefix   = "lab"
+    machines = { a = { image = "/i.qcow2", ssh_port = 2201, clock = "kvm", vcpu = 2, disk = { serial = "a" } } }
+  }
+
+  expect_failures = [output.domains]
+}
+
 run "kvm" {
   command = plan
   module {

@@ -10,7 +10,8 @@ from cryptbench.analysis.summary import summarise
 from cryptbench.report.ranking import tied_for_best
 from cryptbench.results.claims import Claim, Pair
 from cryptbench.results.clocks import emulates_avx
-from cryptbench.results.records import Metric, Timing, Traffic
+from cryptbench.results.records import Metric
+from cryptbench_guest.contract.record import Timing, Traffic
 from tests.factories import cpu_cost, machine, manifest, throughput, trial
 
 MIB = 2**20

@@ -129,7 +129,7 @@ def test_a_claim_that_was_stored_before_there_were_premises_is_judged(tmp_path):
 def test_the_report_and_the_terminal_show_the_outcome(command, tmp_path):
     claim = Claim("<b>Cheap</b>", 0.9, published="96%", source="A study", pairs=(pair("luks"),))
     folder = results_folder(tmp_path / "results", TRIALS, claims=[claim])
-    shown = " ".join(command("report", folder.path).out.split())
+    shown = " ".join(command("report", folder.path, "--table").out.split())
     assert "does not hold: ratio 0.800 (0.787–0.813), expected at least 0.9" in shown
     assert "&lt;b&gt;Cheap" in folder.report_file.read_text()
     with (folder.path / "tables/claims.csv").open(encoding="utf-8-sig") as file:

@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from cryptbench.analysis.stopping import rounds_needed, why_stopped
+from cryptbench.analysis.budget import check_budget
+from cryptbench.analysis.stopping import rounds_needed, rounds_to_settle, why_stopped
+from cryptbench.analysis.summary import summarise
 from cryptbench.results.manifest import Design
 from tests.factories import cpu_cost, manifest, rounds, throughput, trial
 
@@ -77,3 +79,35 @@ def test_a_withheld_ratio_asks_for_no_more_rounds():
 def test_the_final_intervals_say_why_a_run_stopped(luks, most, words):
     run = manifest(design=Design(min_rounds=4, max_rounds=most, precision=0.03))
     assert why_stopped(PLAIN + luks, run).startswith(words)
+
+
+def more_rounds(trials, **design):
+    conditions = manifest(design=Design(**design))
+    rows = summarise(trials, conditions)
+    return rounds_to_settle(rows, check_budget(rows, conditions.design.budget), conditions.design)
+
+
+def test_the_rounds_proposed_settle_most_runs_that_go_on_as_they_began():
+    first = [80, 100, 84, 96]
+    more = more_rounds(PLAIN + rounds("luks", first))
+    chance, logs = np.random.default_rng(1), np.log(first)
+
+    def share_settled(total):
+        runs = (np.exp(chance.normal(logs.mean(), logs.std(ddof=1), total)) for _ in range(300))
+        plain = rounds("plain", [100] * total)
+        rows = [summarise(plain + rounds("luks", values), manifest())[1] for values in runs]
+        return np.mean([row.verdict == "slower" for row in rows])
+
+    assert share_settled(4 + more // 2) < 0.75 < share_settled(4 + more) < 0.92
+
+
+def test_no_rounds_are_proposed_where_none_would_help():
+    assert more_rounds(PLAIN + rounds("luks", CALM)) == 0
+    assert more_rounds(PLAIN + rounds("luks", [50, 200, 49, 200])) == 0
+    timed_out = trial("luks", 5, status="timeout")
+    assert more_rounds([*PLAIN, *rounds("luks", [80, 100, 84, 96]), timed_out]) == 0
+
+
+def test_rounds_are_proposed_for_one_sample_and_for_an_open_budget():
+    assert more_rounds(PLAIN[:1] + rounds("luks", [70])) == 5
+    assert more_rounds(PLAIN + rounds("luks", UNEVEN), budget={"headline": 0.32}) > 0

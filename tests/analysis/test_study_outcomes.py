@@ -84,7 +84,7 @@ def test_a_machine_with_the_studys_cipher_speed_is_judged(study, says, speed):
 def test_the_reason_and_the_figure_reach_the_reader(command, tmp_path, says, reason, ratio):
     claim, conditions = next(c for c in claims_of("zhan-2010") if c[0].says.startswith(says))
     folder = results_folder(tmp_path / "results", trials_of(claim, COUNTED_CIPHER), **conditions)
-    terminal = " ".join(command("report", folder.path).out.split())
+    terminal = " ".join(command("report", folder.path, "--table").out.split())
     page = html.unescape(folder.report_file.read_text())
     assert all(f"it needs {reason}" in text and ratio in text for text in (terminal, page))
     assert "Of 1 claim, 1 was not tested." in page

@@ -9,7 +9,8 @@ from cryptbench.analysis.series import ALL_HOSTS
 from cryptbench.analysis.summary import summarise
 from cryptbench.report.summary_csv import spreadsheet_cell, write_summary
 from cryptbench.results.manifest import Design
-from cryptbench.results.records import Cell, Traffic
+from cryptbench.results.records import Cell
+from cryptbench_guest.contract.record import Traffic
 from tests.factories import cpu_cost, machine, manifest, rounds, throughput, trial
 
 PLAIN = [100, 110, 90, 105, 95, 102]
@@ -215,7 +216,7 @@ def test_an_invalid_cell_shows_how_little_reached_the_disk():
 
 def test_summary_csv_has_the_public_columns_and_no_formulas(tmp_path):
     trials = [*rounds("plain", FLAT), trial("=cmd()", status="skipped")]
-    write_summary(summarise(trials, manifest()), tmp_path / "summary.csv")
+    write_summary(summarise(trials, manifest()), manifest(), tmp_path / "summary.csv")
     header, plain, skipped = csv.reader((tmp_path / "summary.csv").read_text().splitlines())
     assert " ".join(header[:14]) == (
         "machine scheme workload metric unit n value ratio ratio_low ratio_high verdict "

@@ -12,6 +12,7 @@ from cryptbench.cli import results
 from cryptbench.importer.importing import import_files
 from cryptbench.results.folder import ResultsFolder
 from cryptbench.results.manifest import Design
+from cryptbench.support.errors import CryptbenchError
 from tests.factories import results_folder, rounds, trial
 
 app = typer.Typer()
@@ -23,8 +24,9 @@ app.command("import")(results.import_)
 def cryptbench(*arguments):
     """The exit status, and all that the user reads."""
     result = CliRunner().invoke(app, [str(argument) for argument in arguments])
-    if error := result.exception:
+    if isinstance(error := result.exception, CryptbenchError):
         return error.exit_status, f"{result.output}{error}"
+    assert result.exception is None or isinstance(result.exception, SystemExit)
     return result.exit_code, result.output
 
 
@@ -59,11 +61,33 @@ def test_report_refuses_a_folder_without_results(tmp_path):
     assert (status, "manifest.json" in text) == (2, True)
 
 
-def test_report_explains_a_file_that_it_cannot_write(run):
+@pytest.mark.parametrize(("name", "make"), [("summary.csv", "mkdir"), ("figures", "touch")])
+def test_report_explains_a_file_that_it_cannot_write(run, name, make):
     folder = run("a", [1])
-    (folder / "summary.csv").mkdir()
+    getattr(folder / name, make)()
     status, text = cryptbench("report", folder)
     assert (status, "Cannot write" in text) == (1, True)
+
+
+def test_the_table_comes_only_when_asked_for_and_before_the_answer(run):
+    folder = run("a", [100, 101, 99])
+    short, long = (cryptbench("report", folder, *flag)[1] for flag in ([], ["--table"]))
+    assert long.endswith(short)
+    assert ("baseline" in short, "baseline" in long) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("budget", "status", "words"),
+    [
+        ({"headline": 0.3}, 0, "luks (within budget): 20% slower"),
+        ({"throughput": 0.1}, 1, "luks (over budget): 20% slower"),
+        ({"headline": 0.2}, 2, "luks (cannot tell): 20% slower"),
+        ({"speed": 0.3}, 2, "metric 'speed'. They have: throughput."),
+    ],
+)
+def test_the_budget_sets_the_exit_status(run, budget, status, words):
+    result = cryptbench("report", run("a", [400, 404, 396], design=Design(budget=budget)))
+    assert (result[0], words in result[1]) == (status, True)
 
 
 @pytest.mark.parametrize(
@@ -153,8 +177,13 @@ def imported(tmp_path):
 
 def test_without_a_direction_there_is_a_ratio_and_no_verdict(imported):
     status, text = cryptbench("report", imported.path)
-    assert (status, "3.00" in text, "--better" in text, "faster" in text) == (0, True, True, False)
-    assert "There is no verdict for" in imported.report_file.read_text()
+    assert (status, "no verdict at 3.0 times" in text, "--better" in text, "faster" in text) == (
+        0,
+        True,
+        True,
+        False,
+    )
+    assert "No verdict on" in imported.report_file.read_text()
     assert cryptbench("compare", imported.path, imported.path, "--fail-on-regression")[0] == 2
 
 

@@ -2,11 +2,14 @@
 
 import pytest
 
+from cryptbench_guest.contract.profiles import PROFILES
+from cryptbench_guest.contract.record import Record, Traffic
+from cryptbench_guest.errors import Invalid
 from cryptbench_guest.measure import trial
 from cryptbench_guest.probes import cpu, halts
-from cryptbench_guest.probes.counters import Usage
 from cryptbench_guest.system import dilation
 from cryptbench_guest.system.linux import media
+from cryptbench_guest.system.usage import Usage
 from cryptbench_guest.workload import Result, Workload, elapsed, latencies, throughput
 
 STAT = """cpu  10 0 20 1500 100 0 3 40 0 0
@@ -18,12 +21,12 @@ HISTOGRAM = """# trigger info: hist:keys=common_type:vals=hitcount,nanoseconds [
 
 { common_type:       1599 } hitcount:        812  nanoseconds: 2500000000
 """
-STICK = media.Medium(media.PROFILES["usb-stick"], media.OwnWork(1e-9, 2e-9, 1e-5))
+STICK = media.Medium(PROFILES["usb-stick"], media.OwnWork(1e-9, 2e-9, 1e-5))
 
 
 def figures(results, usage=None):
-    found = trial.summarise(Workload({}), results, usage or Usage())["metrics"]
-    return {metric["name"]: metric["amount"] / metric["per"] for metric in found}
+    trial.summarise(Workload({}), results, usage or Usage(), record := Record())
+    return {metric.name: metric.amount / metric.per for metric in record.metrics}
 
 
 def test_busy_time_is_what_was_not_idle_whatever_the_samples_say():
@@ -62,3 +65,15 @@ def test_stretched_time_gives_the_medium_its_own_speed_and_the_cpu_more(monkeypa
     found = figures([Result(metrics, read_bytes=1 << 30)], Usage(seconds=1, cpu_seconds=1))
     assert found == {"throughput": 20e6, "cpu_per_gib": 1 / 8, "elapsed": 0.001}
     assert [dilation.modelled(8, unit) for unit in ("B", "ms", "rows/min")] == [8, 1, 64]
+
+
+def test_cpu_is_given_for_each_transaction_where_there_are_any():
+    found = figures([Result([elapsed(1)], written_bytes=9, operations=100)] * 2, Usage(2, 1))
+    assert found == {"elapsed": 1, "cpu_time": 1 / 200}
+
+
+def test_a_mirror_that_wrote_one_copy_is_invalid():
+    one_copy = Traffic("cold", 100, 100, 100, 100, 0)
+    trial.check_disk_was_reached(one_copy, copies=1, kept=1)
+    with pytest.raises(Invalid, match="only 50% of the bytes written"):
+        trial.check_disk_was_reached(one_copy, copies=2, kept=1)

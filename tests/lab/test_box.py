@@ -6,8 +6,8 @@ import tarfile
 import pytest
 
 from cryptbench.host import system_packages
-from cryptbench.images import box, image_build, recipes
-from cryptbench.images.image import Image
+from cryptbench.images import image_build, recipes
+from cryptbench.images.image import Image, checksum
 from cryptbench.support import commands
 
 pytestmark = pytest.mark.tools
@@ -22,11 +22,11 @@ def exported(command, tmp_path, monkeypatch):
     image.folder.mkdir(parents=True)
     commands.run(["qemu-img", "create", "-f", "qcow2", image.disk, "1M"])
     image.kernel.write_text("kernel")
-    (image.folder / "digest").write_text(f"sha256:{box.checksum(image.disk)}\n")
+    (image.folder / "digest").write_text(f"sha256:{checksum(image.disk)}\n")
     file = tmp_path / "for the class.box"
     done = command("image", "export", "debian-13", file)
     assert done.status == 0, done.err
-    assert box.checksum(file) in done.out
+    assert checksum(file) in done.out
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "student"))
     return file
 
@@ -46,8 +46,8 @@ def rewrite(file, name, content):
 
 
 def test_an_import_needs_no_build(command, exported):
-    assert command("image", "import", exported, "--sha256", box.checksum(exported)).status == 0
-    assert cached().digest == f"sha256:{box.checksum(cached().disk)}"
+    assert command("image", "import", exported, "--sha256", checksum(exported)).status == 0
+    assert cached().digest == f"sha256:{checksum(cached().disk)}"
     assert cached().kernel.read_text() == "kernel"
 
 

@@ -4,10 +4,11 @@ from contextlib import contextmanager
 
 import pytest
 
-from cryptbench.host import host_disk, pci, system_daemon, system_packages
-from cryptbench.testbeds.vm import passthrough
+from cryptbench.host import pci, system_packages
+from cryptbench.testbeds.vm import passthrough, system_daemon
 from cryptbench.testbeds.vm.passthrough import Absent, Refusal
-from cryptbench_guest.system.linux.scratch import MARK
+from cryptbench_guest.contract.marks import MARK
+from cryptbench_guest.system.linux import disk_guards
 from tests.loop_devices import attached, needs_loop_devices, run
 
 pytestmark = [pytest.mark.tools, needs_loop_devices]
@@ -120,7 +121,7 @@ def test_a_disk_that_the_account_may_not_write_comes_with_a_command(check, disk,
     monkeypatch.setattr(os, "access", lambda *_: False)
     with pytest.raises(Refusal, match=f'Run `sudo chown "\\$USER" {disk.resolve()}`'):
         check(disk)
-    monkeypatch.setattr(host_disk.HostDisk, "udev_match", 'ENV{ID_SERIAL_SHORT}=="S4EW"')
+    monkeypatch.setattr(disk_guards.RealDisk, "udev_match", 'ENV{ID_SERIAL_SHORT}=="S4EW"')
     with pytest.raises(Refusal, match=r'=="S4EW", OWNER=.*rules.d'):
         check(disk)
 
@@ -133,7 +134,7 @@ def test_a_mounted_disk_is_refused(check, disk, tmp_path):
 def test_a_mounted_partition_is_refused_even_with_the_code(check, disk, tmp_path):
     run("sfdisk", "--quiet", disk, stdin="start=2048")
     run("partx", "--update", disk)
-    [number] = host_disk.HostDisk(disk).sysfs.glob("loop*p1/dev")
+    [number] = disk_guards.RealDisk(disk).sysfs.glob("loop*p1/dev")
     partition = disk.resolve().with_name(number.parent.name)
     if not partition.exists():  # without udev nobody makes the node
         partition = tmp_path / "partition"
@@ -148,7 +149,7 @@ def test_a_mounted_partition_is_refused_even_with_the_code(check, disk, tmp_path
 def test_swap_is_refused(check, disk, monkeypatch):
     # Turning on real swap would affect the whole host.
     tables = {"/proc/swaps": [["Filename", "Type"], [str(disk.resolve()), "partition"]]}
-    monkeypatch.setattr(host_disk, "_rows", lambda table: tables.get(table, []))
+    monkeypatch.setattr(disk_guards, "_rows", lambda table: tables.get(table, []))
     with pytest.raises(Refusal, match="it is swap"):
         check(disk)
 
@@ -160,8 +161,8 @@ def test_a_disk_under_another_device_is_refused(check, disk):
 
 def test_a_disk_with_holders_is_named_with_them(disk, tmp_path, monkeypatch):
     (tmp_path / "sysfs/holders/dm-3").mkdir(parents=True)
-    monkeypatch.setattr(host_disk.HostDisk, "sysfs", tmp_path / "sysfs")
-    assert host_disk.HostDisk(disk).use() == "it is held by dm-3"
+    monkeypatch.setattr(disk_guards.RealDisk, "sysfs", tmp_path / "sysfs")
+    assert disk_guards.RealDisk(disk).use() == "it is held by dm-3"
 
 
 def test_a_disk_that_another_program_holds_is_refused(check, disk):

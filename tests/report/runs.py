@@ -2,21 +2,20 @@
 
 import random
 
-from cryptbench.analysis.summary import summarise
+from cryptbench.report.answer import answer
 from cryptbench.report.page import write_report
 from cryptbench.report.run import Run
+from cryptbench.results.claims import Claim
 from cryptbench.results.folder import ResultsFolder
 from cryptbench.results.manifest import Design, MachineRecord, Manifest
-from cryptbench.results.records import (
-    Cell,
+from cryptbench.results.records import Cell, Metric, Trial
+from cryptbench_guest.contract.record import (
     GridPoint,
-    Metric,
     Proof,
     Trace,
     TraceInterval,
     TraceRequest,
     Traffic,
-    Trial,
 )
 
 MIB = 2**20
@@ -121,14 +120,14 @@ def large_matrix(rounds):
 
 def run_of(trials, **manifest_fields):
     conditions = manifest(**{"clock": trials[0].clock if trials else "kvm"} | manifest_fields)
-    return Run(conditions, trials, summarise(trials, conditions))
+    return Run.of(conditions, trials)
 
 
 def write(path, trials, **manifest_fields):
     """Write a report into `path`, and return its HTML."""
     run = run_of(trials, **manifest_fields)
     path.mkdir(exist_ok=True)
-    write_report(ResultsFolder(path), run.manifest, run.trials, run.rows)
+    write_report(ResultsFolder(path), run, answer(run))
     return (path / "report.html").read_text(encoding="utf-8")
 
 
@@ -188,4 +187,25 @@ def awkward_run():
         *(proof(scheme, control=scheme == "plain") for scheme in costs),
         *(each.model_copy(update={"metrics": each.metrics[:1]}) for each in trials),
         trial(round=2, status="failed", reason=AWKWARD),
+    ]
+
+
+CROWDED = {
+    "name": "a long name " * 20,
+    "description": "It goes on and on. " * 50,
+    "claims": [Claim("Old.", not_tested="it is gone")] * 12,
+    "design": Design(budget={"headline": 0.1, "cpu_per_gib": 0.5, "no such metric" * 9: 0.1}),
+    "notes": ["The run was extended from 2 to 4 rounds, after its results had been seen."] * 3,
+}
+
+
+def crowded_run():
+    """Too much of everything for a page or a screen, when it is given CROWDED."""
+    stack = "ext4 on lvm on luks on raid raid.level=10 raid.members=4 luks.cipher"
+    costs = {"plain": 1} | {f"{stack}=c{n}": 1 + n / 20 for n in range(9)} | {"暗号" * 40: 3}
+    workloads = [f"rand-write block_size=4KiB depth=32 jobs={n} direct=true" for n in range(3)]
+    settings = {"raid.disks": 1, "luks.cipher": "capi:xts(serpent)-plain64", "filesystem": "ext4"}
+    return matrix(costs, workloads, noise=0.05, settings=settings) + [
+        trial(f"other {n}", workloads[0], status=status, reason=f"reason {n} is long, " * 30)
+        for n, status in enumerate(["failed", "timeout", *["skipped"] * 5])
     ]

@@ -9,7 +9,16 @@ from pathlib import Path
 import pytest
 
 from cryptbench.results.claims import Claim
-from tests.report.runs import AWKWARD, awkward_run, everything, large_matrix, matrix, write
+from tests.report.runs import (
+    AWKWARD,
+    CROWDED,
+    awkward_run,
+    crowded_run,
+    everything,
+    large_matrix,
+    matrix,
+    write,
+)
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 FLAGS = [
@@ -66,3 +75,18 @@ def test_print_unfolds_the_tables_and_drops_the_links(tmp_path):
     assert b"xts-aes-aesni" in text
     assert b"Remark" in text  # the last column of the widest table
     assert b"Markdown" not in text
+
+
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs pdftotext")
+@pytest.mark.parametrize("size", ["A4", "letter"])
+@pytest.mark.parametrize(("trials", "fields"), [(matrix, {}), (crowded_run, CROWDED)])
+def test_the_answer_prints_as_one_page(tmp_path, size, trials, fields):
+    page = write(tmp_path / "results", trials(), **fields)
+    sized, paper = tmp_path / "sized.html", tmp_path / "report.pdf"
+    sized.write_text(page.replace("@page {", f"@page {{ size: {size};"), encoding="utf-8")
+    chromium(tmp_path, "--no-pdf-header-footer", f"--print-to-pdf={paper}", sized.as_uri())
+    text = subprocess.check_output(["pdftotext", paper, "-"], text=True)
+    first, second, *_ = (" ".join(sheet.split()) for sheet in text.split("\f"))
+    for part in ("compared with plain?", "% slower", "ratio to plain", "Rounds", "strength."):
+        assert part in first
+    assert second.startswith(("The answer in full", "Overview"))

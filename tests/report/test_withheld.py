@@ -2,8 +2,8 @@
 
 import html
 
-from cryptbench.report import answer
 from cryptbench.report.cautions import cautions
+from cryptbench.report.costs import best
 from tests.factories import machine, results_folder
 from tests.report.runs import COSTS, matrix, proof, run_of, trial
 
@@ -13,7 +13,7 @@ PROOFS = [proof(scheme, control=scheme == "plain") for scheme in COSTS]
 def read(command, path, trials, **conditions):
     """The terminal, the page, and the names of the figures."""
     folder = results_folder(path / "results", trials, **conditions)
-    terminal = " ".join(command("report", folder.path).out.split())
+    terminal = " ".join(command("report", folder.path, "--table").out.split())
     figures = {file.stem for file in folder.path.glob("figures/*.svg")}
     return terminal, html.unescape(folder.report_file.read_text()), figures
 
@@ -27,16 +27,16 @@ def test_speed_on_a_layer_is_in_no_figure_and_cpu_cost_takes_its_place(command, 
     conditions = {"host": {"store_layers": ["dm-crypt"]}, "machines": {"debian-13": machine()}}
     terminal, page, figures = read(command, tmp_path, PROOFS + matrix(latency=True), **conditions)
     assert all("lies on dm-crypt" in text and "XDG_STATE_HOME" in text for text in (terminal, page))
-    assert figures == {"cpu-ratios", "cpu-values", "cpu-samples", "samples"}
+    assert figures == {"answer", "cpu-ratios", "cpu-values", "cpu-samples", "samples"}
     assert "has the lowest CPU cost" in page
-    assert "is slower than" not in page
+    assert "% slower" not in page
 
 
 def test_emulated_ciphers_are_slower_than_plain_by_no_stated_amount(command, tmp_path):
     terminal, page, figures = read(command, tmp_path, ciphers("emulated"), clock="emulated")
     assert "no ratio: the emulated clock misranks ciphers" in terminal
-    assert "is slower than plain on seq-read." in page
-    assert not any(words in page for words in ("×", "Which is best", "too few samples"))
+    assert "gocryptfs: slower " in terminal
+    assert not any(words in page for words in ("×", "has the highest", "too few samples"))
     assert figures == {"samples"}
 
 
@@ -49,8 +49,8 @@ def test_an_old_qemu_says_why_it_names_no_best_cipher(command, tmp_path):
 
 def test_a_scheme_that_timed_out_is_not_best():
     run = run_of([*PROOFS, *matrix(), trial("luks cipher=aes", round=5, status="timeout")])
-    (finding,) = answer.best(run, run.rows)
-    assert (finding.subject, "timed out" in finding.text) == ("Nothing", True)
+    (sentence,) = best(run)
+    assert sentence.startswith("Nothing is named best") and "timed out" in sentence
 
 
 def test_a_run_with_the_old_meter_says_what_its_cpu_cost_lacks():

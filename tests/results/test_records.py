@@ -1,6 +1,7 @@
 import pytest
 
-from cryptbench.results.records import Timing, standing
+from cryptbench.results.records import standing
+from cryptbench_guest.contract.record import Timing
 from tests.factories import trial
 
 

@@ -1,16 +1,19 @@
 """Lets `run` and `resume` go from the command line to the report, with no machine and no SSH."""
 
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from types import SimpleNamespace
 
-from cryptbench.host import facts, tools
+from cryptbench.host import facts
 from cryptbench.host.site import Site
+from cryptbench.results.manifest import MachineRecord
 from cryptbench.results.records import Outcome
 from cryptbench.run import session
 from cryptbench.testbeds.vm import labs
 from tests import factories
 from tests.run.test_conditions import GUEST
-from tests.run.test_runner import FakeLab
+from tests.run.test_runner import FakeTestbed
 
 
 class NearSite(Site):
@@ -31,34 +34,33 @@ class StandIn:
     trials_left: float = float("inf")  # until Ctrl-C
     plans: list = field(default_factory=list)
     starts: int = 0
+    tasks: list = field(default_factory=list)
+    rate: object = lambda task: 100
 
     def install(self, monkeypatch):
-        real_facts = facts.facts
-        monkeypatch.setattr(tools, "ensure", str)
-        monkeypatch.setattr(tools, "version", str)
-        monkeypatch.setattr(facts, "facts", lambda site: real_facts(site) | self.host)
         monkeypatch.setattr(labs, "prepare", self._prepare)
-        monkeypatch.setattr(labs, "up", self._up)
         monkeypatch.setattr(session, "run", self._session)
         return self
 
-    def _prepare(self, plan, all_hosts=True):
+    def _prepare(self, plan, all_hosts):
         self.plans.append(plan)
         return [self._lab(plan, each) for each in plan.experiment.hosts or [None]]
 
-    def _up(self, ready):
+    @contextmanager
+    def _starting(self):
         self.starts += 1
+        yield
 
     def _lab(self, plan, remote):
-        lab = FakeLab(plan, remote)
-        lab.site, lab.warnings = NearSite(remote), [self.says] if self.says else []
-        licence = {"minutes_left": 0, "evaluation": False, "activated": True}
-        lab.guest_facts = lambda label: self.guest | {"licence": licence}
-        lab.resume_paused = str
-        for machine in plan.machines:
-            spec = lab.specs[machine.label]
-            spec.planned, spec.terraform = machine, {"pinned_cpus": []}
-            spec.image = SimpleNamespace(digest=self.image_digest)
+        lab = FakeTestbed(plan, remote)
+        image = SimpleNamespace(digest=self.image_digest, base=None, packages=Path(__file__))
+        lab.images = {machine.label: image for machine in plan.machines}
+        lab.warnings = [self.says] if self.says else []
+        lab.facts = lambda: facts.computer(NearSite(remote)) | self.host
+        lab.describe = lambda label: MachineRecord(
+            settings={}, image_digest=image.digest, guest=self.guest
+        )
+        lab.starting, lab.release = self._starting, str
         return lab
 
     def _session(self, machine, job, on_start):
@@ -66,10 +68,11 @@ class StandIn:
             if not self.trials_left:
                 raise KeyboardInterrupt
             self.trials_left -= 1
+            self.tasks.append(task)
             said = {"said": self.says} if self.says else {}
             outcome = Outcome(
                 status="ok",
-                metrics=[factories.throughput(100)],
+                metrics=[factories.throughput(self.rate(task))],
                 reason=self.says,
                 notes=list(said.values()),
                 settings=said,

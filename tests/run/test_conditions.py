@@ -2,6 +2,7 @@ import pytest
 
 from cryptbench.results.manifest import MachineRecord
 from cryptbench.run import conditions
+from cryptbench.testbeds.vm import confirming
 
 GUEST = {
     "cpus": 1,
@@ -22,8 +23,8 @@ GUEST = {
     ],
 )
 def test_a_machine_that_is_not_the_one_asked_for_is_noticed(planned, machine, problem):
-    assert conditions.mismatch(planned("").machines[0].options, GUEST) is None
-    assert problem in conditions.mismatch(planned(f"machine: {machine}").machines[0].options, GUEST)
+    assert confirming.mismatch(planned("").machines[0].options, GUEST) is None
+    assert problem in confirming.mismatch(planned(f"machine: {machine}").machines[0].options, GUEST)
 
 
 def test_the_manifest_names_only_what_differs():

@@ -1,5 +1,3 @@
-from types import SimpleNamespace
-
 import pytest
 
 from cryptbench.support.errors import CryptbenchError
@@ -20,8 +18,7 @@ def check(planned, monkeypatch):
         answer["LicenseStatusReason"] = str(0xC004F00F)
         monkeypatch.setattr(wmi, "first", lambda *query: answer | {"GracePeriodRemaining": minutes})
         plan = planned("machine: {image: [debian-13, windows-10], memory: 4GiB}")
-        known = {"windows-10": {"licence": facts.licence()}}
-        licence.check(SimpleNamespace(plan=plan, clock="kvm", guest_facts=known.__getitem__))
+        licence.check(plan, "kvm", "windows-10", facts.licence())
 
     return check
 

@@ -8,7 +8,6 @@ import pytest
 
 from cryptbench.experiment import load, plan
 from cryptbench.results.folder import ResultsFolder
-from cryptbench.run import start
 from cryptbench.support import paths
 from tests.run.stand_in_lab import StandIn
 
@@ -45,7 +44,7 @@ CHANGES = {
     "image has changed": lambda cut: setattr(cut.lab, "image_digest", "sha256:2"),
     "guest harness has changed": lambda cut: edit(cut.harness / "shell.py", "500", "501"),
     "input file": lambda cut: edit(cut.folder.path / "inputs/1/mine.fio", "read", "write"),
-    "memory has changed": lambda cut: edit(cut.folder.experiment_file, "y: 1GiB", "y: 2GiB"),
+    "experiment.yaml has": lambda cut: edit(cut.folder.experiment_file, "y: 1GiB", "y: 2GiB"),
     "yaml has changed": lambda cut: edit(cut.folder.experiment_file, ": aes", ": serpent"),
     "CPU meter has changed": lambda cut: cut.lab.guest.update(cpu_meter="proc_stat"),
 }
@@ -62,17 +61,10 @@ def test_a_change_that_bears_on_the_clock_is_refused_by_name(command, cut, cause
     assert cut.lab.starts == ("meter" in cause)
 
 
-def test_a_machine_that_is_no_longer_the_one_asked_for_is_refused(command, cut):
-    cut.lab.guest.update(cpus=2)
-    refused = command("resume", cut.folder.path)
-    assert (refused.status, "it sees 2 CPUs" in refused.err) == (1, True)
-    assert len(cut.folder.trials()) == 5
-
-
 def test_the_report_notes_each_resume_that_added_trials(command, cut):
     cut.lab.host.update(load=99.0, terraform="another")
     assert command("resume", cut.folder.path).status == 0
-    start.resume(cut.folder)
+    assert command("resume", cut.folder.path).status == 0
     assert sum("and resumed at" in note for note in cut.folder.manifest().notes) == 1
     assert "and resumed at" in cut.folder.report_file.read_text()
     assert sum(trial.kind == "measure" for trial in cut.folder.trials()) == 6

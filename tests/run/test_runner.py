@@ -8,29 +8,37 @@ from types import SimpleNamespace
 
 import pytest
 
-from cryptbench.host import turns
 from cryptbench.results.records import Outcome
 from cryptbench.run import runner, schedule, session
 from cryptbench.support.errors import CryptbenchError
+from cryptbench.testbeds.harness_copy import LAYOUTS
+from cryptbench_guest.contract.config import GuestConfig
 from cryptbench_guest.options import MIB
 from tests import factories
 
 
-class FakeLab:
-    clock = "kvm"
+class FakeTestbed:
+    clock, warnings = "kvm", ()
 
     def __init__(self, plan, host):
-        self.plan, self.events = plan, []
-        self.site = SimpleNamespace(host=host, read=lambda file: "0.5", require_answer=str)
-        self.specs = {machine.label: SimpleNamespace(guest=None) for machine in plan.machines}
+        self.plan, self.host, self.events = plan, host, []
+
+    def load(self):
+        return 0.5
+
+    def config(self, label):
+        return GuestConfig()
+
+    def turn(self):
+        return nullcontext()
 
     def activate(self, label):
-        return self.site.host
+        return SimpleNamespace(host=self.host, layout=LAYOUTS["linux"])
 
-    def switch_off(self):
+    def fresh_start(self):
         self.events.append("switch off")
 
-    def replace(self, label):
+    def recover(self, label):
         self.events.append("replace")
 
 
@@ -47,21 +55,20 @@ def steady(task, noise=0.0):
 def run(planned, tmp_path, monkeypatch):
     def run(text, outcome=steady):
         plan, tasks = planned(f"{text}\nseed: 1"), []
-        lab, *others = [FakeLab(plan, host) for host in plan.experiment.hosts or [None]]
+        lab, *others = [FakeTestbed(plan, host) for host in plan.experiment.hosts or [None]]
         folder = runner.ResultsFolder(tmp_path / "results")
         if not folder.path.exists():
             factories.results_folder(folder.path, [], design=schedule.design(lab.plan, lab.clock))
 
-        def guest(host, job, on_start):
+        def guest(machine, job, on_start):
             for task in job.tasks:
                 tasks.append(task)
-                result = outcome(task, host.name) if host else outcome(task)
+                result = outcome(task, machine.host.name) if machine.host else outcome(task)
                 yield session.Ending(task.id, result, {}, 1, result.status == "timeout")
                 if result.status == "timeout":
                     return
 
         monkeypatch.setattr(session, "run", guest)
-        monkeypatch.setattr(turns, "take", lambda *arguments, alone: nullcontext())
         runner.Runner([lab, *others], folder).run()
         trials = folder.trials()
         rounds = max(trial.round for trial in trials)

@@ -6,6 +6,8 @@ from types import SimpleNamespace
 import pytest
 
 from cryptbench.run import session
+from cryptbench.testbeds.harness_copy import LAYOUTS
+from cryptbench.testbeds.vm import machine as vm
 from cryptbench_guest.contract.job import Job, Task
 
 GUEST = """
@@ -20,16 +22,20 @@ for task in json.load(sys.stdin)["tasks"]:
         send(event="reboot", boot_id="old", memo={"status": task["id"]})
         break
     record = task["memo"] or {"status": "ok"}
+    if task["workload"] == "talks":
+        print("a line of its own")
+    if task["workload"] == "slips":
+        record["timng"] = {}
     send(id=task["id"], event="end", record=record)
 """
 
 
 class FakeMachine:
-    label, boot_stall = "machine", 300
+    label, boot_stall, layout = "machine", 300, LAYOUTS["linux"]
+    comes_back = vm.Machine.comes_back
 
     def __init__(self, folder, boot_ids):
         self.folder, self.boot_ids = folder, list(boot_ids)
-        self.ssh = SimpleNamespace(platform="linux", command=self.command)
         (folder / "serial.log").write_text("the console")
 
     def command(self, remote):
@@ -46,14 +52,14 @@ class FakeMachine:
 
     progress = console
 
-    def serial_log_ending(self):
+    def console_ending(self):
         return "the console's end"
 
 
 @pytest.fixture
 def run(tmp_path, monkeypatch):
     monkeypatch.setattr(session.time, "sleep", lambda seconds: None)
-    monkeypatch.setattr(session, "PAUSE_SECONDS", 0)
+    monkeypatch.setattr(vm, "PAUSE_SECONDS", 0)
 
     def run(boot_ids, **workloads):
         machine, started = FakeMachine(tmp_path, boot_ids), []
@@ -74,6 +80,16 @@ def test_a_trial_gets_its_memo_back_and_the_others_run_once(run):
         ("last", "ok"),
     ]
     assert [e.raw for e in done.endings] == [{}, {"serial.txt": "the console"}, {}, {}]
+
+
+def test_what_a_trial_prints_is_kept_with_that_trial(run):
+    endings = run([], first="talks", second="dd").endings
+    assert [ending.raw for ending in endings] == [{"output.txt": "a line of its own\n"}, {}]
+
+
+def test_a_field_that_the_host_does_not_know_fails_the_trial(run):
+    slipped, sound = (ending.outcome for ending in run([], first="slips", second="dd").endings)
+    assert (slipped.status, "timng" in slipped.reason, sound.status) == ("failed", True, "ok")
 
 
 def test_an_answer_from_the_old_system_is_not_a_return(run):
@@ -97,7 +113,7 @@ def test_it_stays_away_until_the_console_shows_a_new_login(tmp_path, monkeypatch
 
     monkeypatch.setattr(session.time, "sleep", sleep)
     monkeypatch.setattr(session.commands, "attempt", lambda command, timeout: answer(command))
-    assert session._comes_back(machine, "old", 600)
+    assert machine.comes_back("old", 600)
     assert unasked == [["new"], ["new"]]
 
 

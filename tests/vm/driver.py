@@ -98,7 +98,11 @@ class Background:
         command = ["env", "--default-signal=INT"]
         command += lab.command("run", lab.experiment(experiment), "-o", self.results.path)
         self.process = subprocess.Popen(
-            command, env=lab.environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+            command,
+            cwd=lab.folder,
+            env=lab.environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
         )
         self.before = b""
         while self.before.count(b"\n") < after:

@@ -9,6 +9,7 @@ from cryptbench.host.site import HERE
 from cryptbench.host.ssh import SshTarget
 from cryptbench.images import image_build, recipes
 from cryptbench.support import commands, paths
+from cryptbench.testbeds import protocol
 from cryptbench.testbeds.vm import lab, labs, machine, teardown, terraform
 
 pytestmark = [pytest.mark.vm, pytest.mark.full]
@@ -29,7 +30,7 @@ def start(planned, monkeypatch):
 
     def start(image, bus):
         keys = f"image: {image}, memory: 4GiB, clock: emulated, disk: {{bus: {bus}, size: 128MiB}}"
-        labs.up(labs.prepare(planned(f"machine: {{{keys}}}\nschemes: [plain]")))
+        protocol.start(labs.prepare(planned(f"machine: {{{keys}}}\nschemes: [plain]")))
         [started] = machine.existing(HERE)
         started.wait_for_ssh()
         return started

@@ -2,7 +2,7 @@
 
 import pytest
 
-from cryptbench_guest.system.linux.media import PROFILES
+from cryptbench_guest.contract.profiles import PROFILES
 
 pytestmark = [pytest.mark.vm, pytest.mark.full]
 

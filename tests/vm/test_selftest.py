@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -21,5 +22,5 @@ def test_every_scheme_and_workload_of_the_default_image_runs_once(lab):
 def test_every_cipher_is_proven_and_every_workload_runs_on_three_schemes(lab):
     run = lab.measure("selftest", "debian-13")
     for trial in run.select(status="skipped"):
-        assert "this image has no" in trial.reason or "direct I/O" in trial.reason
+        assert re.search("this image has no|direct I/O|passes no discards", trial.reason)
     assert all(trial.proof.read_back for trial in run.select(kind="proof", status="ok"))

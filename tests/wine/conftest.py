@@ -4,21 +4,23 @@ import itertools
 import os
 import shutil
 import subprocess
+from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
+from cryptbench.host import facts
 from cryptbench.host.site import HERE
 from cryptbench.host.ssh import SshTarget
 from cryptbench.results.folder import ResultsFolder
 from cryptbench.run import conditions
 from cryptbench.run.runner import Runner
 from cryptbench.testbeds import harness_copy
-from cryptbench.testbeds.vm import licence
 from cryptbench.testbeds.vm.lab import Lab
-from cryptbench_guest.session.machine import Machine
+from cryptbench.testbeds.vm.machine import Machine
 from cryptbench_guest.session.registry import Registry
 from tests.guest.windows import stand_in
 from tests.wine import installs
@@ -46,32 +48,38 @@ class WineTarget(SshTarget):
         ]
 
 
-class WineLab:
-    clock, warnings, site = "emulated", (), HERE
-    guest_facts = Lab.guest_facts
-
+class WineLab(Lab):
     def __init__(self, plan, target):
-        self.plan, self.target = plan, target
-        shared = {"terraform": {"pinned_cpus": []}, "image": SimpleNamespace(digest="wine")}
-        self.specs = {
-            m.label: SimpleNamespace(planned=m, guest=Machine(), **shared) for m in plan.machines
-        }
-        harness_copy.install(target, plan.input_files)
+        image = SimpleNamespace(
+            digest="wine", disk="", release=None, base=None, packages=Path("/none")
+        )
+        super().__init__(plan, HERE, "emulated", dict.fromkeys(plan.recipes, image), 1)
+        self.target = target
+        harness_copy.install(target, plan)
+
+    def facts(self):
+        return facts.computer(HERE)
+
+    def starting(self):
+        return nullcontext()
 
     def activate(self, label):
-        return SimpleNamespace(
+        guest = SimpleNamespace(
             label=label,
-            ssh=self.target,
-            serial_log_ending=str,
-            wait_for_ssh=float,
+            layout=harness_copy.LAYOUTS["windows"],
+            command=self.target.command,
+            answers=self.target.answers,
+            console_ending=str,
             state="running",
             console=lambda: "cryptbench: Started sshd\n" * next(_NUMBERS),
             boot_stall=0,
             progress=int,
             run=lambda remote, stdin, doing: self.target.run(remote, stdin=stdin),
         )
+        guest.comes_back = partial(Machine.comes_back, guest)
+        return guest
 
-    def replace(self, label):
+    def recover(self, label):
         pytest.fail("the machine was lost")
 
 
@@ -106,10 +114,9 @@ def measure(wine, tmp_path, monkeypatch):
     """Runs a plan once, as `selftest` does."""
 
     def measure(plan):
-        lab = WineLab(plan, wine)
-        licence.check(lab)
         # Wine has as many processors as the host.
         monkeypatch.setitem(plan.machines[0].given, "vcpus", len(os.sched_getaffinity(0)))
+        lab = WineLab(plan, wine)
         folder = ResultsFolder.create(tmp_path / "results")
         folder.write_manifest(conditions.manifest([lab]))
         Runner([lab], folder).run_once()

@@ -167,6 +167,6 @@ def test_a_machine_without_the_labs_marker_is_left_alone(wine):
     harness_copy.install(wine)
     try:
         with pytest.raises(CryptbenchError, match="not a lab machine"):
-            wine.run(harness_copy.module_command(wine, "probes.facts"), stdin=b"{}")
+            wine.run(harness_copy.LAYOUTS["windows"].module("session.facts"), stdin=b"{}")
     finally:
         hidden.rename(marker)

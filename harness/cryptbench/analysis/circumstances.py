@@ -43,6 +43,10 @@ class Circumstances:
         return list(dict.fromkeys(layer for host in self.hosts for layer in store_layers(host)))
 
     @property
+    def cpus(self) -> int:
+        return max(int(str(host.get("cores", 1))) for host in self.hosts)
+
+    @property
     def emulates_avx(self) -> bool:
         return all(emulates_avx(str(host.get("qemu", ""))) for host in self.hosts)
 

@@ -8,11 +8,13 @@ import re
 from collections.abc import Iterator
 from statistics import fmean
 
+from cryptbench.analysis import disturbances
 from cryptbench.analysis.circumstances import OLD_METER, Circumstances, store_layers
 from cryptbench.analysis.series import CPU_COSTS, Series
 from cryptbench.results.clocks import Clock
-from cryptbench.results.manifest import Manifest
+from cryptbench.results.manifest import MachineRecord, Manifest
 from cryptbench.results.records import Level
+from cryptbench_guest.contract.record import CPU_BOUND
 
 LEAST_SHARE = 0.25  # of a mixed workload's bytes, which must reach the disk
 FEWEST_FLUSHES = 20  # a trial; fewer are only the file system's own
@@ -24,8 +26,8 @@ NO_DIRECTION = (
 )
 
 _CIPHER_SETTINGS = ("cipher", "mode", "key_bits", "integrity", "hash")
-_MAY_SYNC = ("sqlite", "dbench", "fio")  # whatever their options say
-_CHEAP_KEYS = ("cryfs", "ecryptfs", "fscrypt", "gocryptfs", "zfs")
+_MAY_SYNC = ("sqlite", "dbench", "fio", "pgbench")  # whatever their options say
+_CHEAP_KEYS = ("cryfs", "ecryptfs", "fscrypt", "gocryptfs", "securefs", "zfs")
 _LARGEST_JOURNAL = 64 << 20  # that dm-integrity makes by itself
 _BUSY_START = "The guest was still busy when the measurement started."
 
@@ -37,6 +39,7 @@ def why_not_comparable(ours: Series, theirs: Series) -> str | None:
         _other_instruments,
         _other_work,
         _beyond_the_clock,
+        disturbances.on_a_real_machine,
         _against_the_evidence,
         _disowned,
         _undirected,  # last, since it alone leaves the ratio standing
@@ -65,6 +68,8 @@ def cipher_of(series: Series) -> tuple[Level | None, ...]:
         return ()
     settings, factors = series.example.settings, series.example.factors
     named = [settings.get(key, factors.get(f"scheme.{key}")) for key in _CIPHER_SETTINGS]
+    # A stack may have a further cipher below the one on top.
+    named += sorted({str(each) for each in series.read_back("cipher")} - {str(named[0]), "none"})
     return tuple(named) if any(named) else (series.scheme_name,)
 
 
@@ -74,6 +79,9 @@ def _pooling_conditions(then: Manifest, now: Manifest) -> Iterator[tuple[str, ob
         yield "the image", then.machines[label].image_digest, now.machines[label].image_digest
         meters = [Circumstances.of(each, label).cpu_meter for each in (then, now)]
         yield "the CPU meter", meters[0], meters[1]
+        if then.clock == "native":
+            before, after = (_installation(each.machines[label]) for each in (then, now))
+            yield from ((what, before.get(what), after.get(what)) for what in before | after)
     facts = {"qemu": "QEMU", "cpu": "CPU"}
     if then.clock != "counted":
         facts |= {"kernel": "kernel", "governor": "governor", "core_kind": "kind of core"}
@@ -86,6 +94,15 @@ def _pooling_conditions(then: Manifest, now: Manifest) -> Iterator[tuple[str, ob
                 yield "the computer", old["id"], new["id"]
             layers = [" and ".join(store_layers(each)) for each in (old, new)]
             yield "what lies under the scratch file", layers[0], layers[1]
+
+
+def _installation(machine: MachineRecord) -> dict[str, object]:
+    """What stands in for an image's digest on a real machine."""
+    tools, disk = (machine.guest.get(key) for key in ("tools", "disk"))
+    assert isinstance(tools, dict)
+    assert isinstance(disk, dict)
+    sizes = {f"the disk's {key}": disk.get(key) for key in ("region", "sector_size")}
+    return {**tools, **sizes}
 
 
 def _unfinished(ours: Series, theirs: Series) -> Iterator[str]:
@@ -113,7 +130,16 @@ def _other_instruments(ours: Series, theirs: Series) -> Iterator[str]:
     if metered and meters[0] != meters[1] and ours.manifest is not theirs.manifest:
         yield f"the meters differ ({' and '.join(meters)}): measure both with one"
     for side in (ours, theirs):
-        in_interrupts = side.example.settings.get("workqueues", True) is not True
+        in_interrupts = any(each is not True for each in side.read_back("workqueues"))
+        if (
+            side.key.metric in CPU_COSTS
+            and in_interrupts
+            and side.circumstances.cpu_meter == "proc_stat"
+        ):
+            yield (
+                "without its work queues dm-crypt decrypts in soft interrupts, part of which this "
+                "machine's CPU meter counts as idle: read speed, or ask a Debian lab machine"
+            )
         old_meter = side.circumstances.cpu_meter == OLD_METER
         if side.key.metric in CPU_COSTS and in_interrupts and old_meter:
             yield (
@@ -158,7 +184,16 @@ def _beyond_the_clock(ours: Series, theirs: Series) -> Iterator[str]:
                 "a side was bound by the CPU, on which the modelled medium also copies its data: "
                 "read CPU cost, or choose a slower medium"
             )
-        if layers := side.circumstances.scratch_layers:
+        if (
+            side.circumstances.machine.get("disk.media") == "nvme"
+            and side.control
+            and _is_cpu_bound(side)
+        ):
+            yield (
+                "the guest's CPU cannot fill this medium even without encryption: "
+                "read CPU cost, or raise `cpu_speed`"
+            )
+        if side.clock != "native" and (layers := side.circumstances.scratch_layers):
             yield (
                 f"the scratch file lies on {' and '.join(layers)}, which bends speed and latency: "
                 "read CPU cost, or set XDG_STATE_HOME to a folder on a plain file system"
@@ -172,6 +207,11 @@ def _beyond_the_clock(ours: Series, theirs: Series) -> Iterator[str]:
             yield "the emulated clock misprices AES instructions"
     if ours.clock == "counted" and two_ciphers and not ours.circumstances.emulates_avx:
         yield f"{NO_AVX}, so it misranks ciphers: upgrade QEMU"
+
+
+def _is_cpu_bound(series: Series) -> bool:
+    timings = [trial.timing for trial, _ in series.samples if trial.timing]
+    return sum(t.cpu_seconds + t.medium_cpu_seconds - CPU_BOUND * t.seconds for t in timings) > 0
 
 
 def _medium_drag(series: Series) -> float:
@@ -255,9 +295,9 @@ def _disowned(ours: Series, theirs: Series) -> Iterator[str]:
 
 def _leaves_much_in_a_journal(series: Series) -> bool:
     trial = series.example
-    if series.key.unit == "B" or not trial.settings.get("integrity_journal"):
+    if series.key.unit == "B" or not any(series.read_back("integrity_journal")):
         return False
-    journal = int(trial.settings.get("journal_bytes", _LARGEST_JOURNAL)) * trial.passes
+    journal = int(max(series.read_back("journal_bytes"), default=_LARGEST_JOURNAL)) * trial.passes
     margin = series.manifest.design.margin
     return any(
         each.written_bytes and journal > margin * each.device_written_bytes
@@ -271,6 +311,8 @@ def _times_cheap_key_derivation(series: Series) -> bool:
         return False
     if series.control or settings.get("kdf_cost") == "default":
         return False
+    if len(series.layers) > 1:
+        return True
     if "kdf_iterations" in settings:
         least = 1000 if settings.get("kdf") == "pbkdf2" else 4
         return settings["kdf_iterations"] == least and settings.get("unlock") != "tpm"

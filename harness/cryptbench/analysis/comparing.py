@@ -19,8 +19,9 @@ from cryptbench.analysis.quantities import parse_unit
 from cryptbench.analysis.series import Series, SeriesKey, collect
 from cryptbench.analysis.units import display_unit, display_value
 from cryptbench.results.manifest import Manifest
-from cryptbench.results.records import Status, Trial
+from cryptbench.results.records import Trial
 from cryptbench.support.errors import InputError, suggest
+from cryptbench_guest.contract.record import Status
 
 BROKEN = ("failed", "invalid", "timeout")
 ONE_START = "in real time a bare value is judged only over several fresh starts of both runs"

@@ -98,7 +98,9 @@ def _judge(claim: Claim, cells: _Cells, by_host: Sequence[_Cells], manifest: Man
 
 
 def _unmet(claim: Claim, by_host: Sequence[_Cells], manifest: Manifest) -> Iterator[str]:
-    if claim.clocks and manifest.clock not in claim.clocks:
+    # `kvm` asks for a real CPU, which a target has too.
+    offered = {manifest.clock, *(["kvm"] if manifest.clock == "native" else [])}
+    if claim.clocks and not offered & set(claim.clocks):
         clocks = f"the {' or '.join(claim.clocks)} clock"
         yield (
             f"it needs a real CPU ({clocks})" if claim.clocks == ("kvm",) else f"it needs {clocks}"

@@ -1,5 +1,6 @@
 """Sorting trials into series: the usable samples of one metric of one cell."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -11,7 +12,8 @@ from cryptbench.analysis.circumstances import Circumstances
 from cryptbench.analysis.ordering import reading_order
 from cryptbench.results.clocks import Clock
 from cryptbench.results.manifest import Manifest
-from cryptbench.results.records import Cell, Level, Metric, Status, Traffic, Trial
+from cryptbench.results.records import Cell, Level, Metric, Trial
+from cryptbench_guest.contract.record import Status, Traffic
 
 CPU_COSTS = ("cpu_per_gib", "cpu_time")  # in order of preference
 ALL_HOSTS = "all hosts"
@@ -74,6 +76,15 @@ class Series:
     @property
     def scheme_name(self) -> str:
         return _name(self.example.scheme)
+
+    @property
+    def layers(self) -> list[str]:
+        """The names of a stack's layers, or that of the one scheme."""
+        return str(self.example.settings.get("layers", self.scheme_name)).split(" on ")
+
+    def read_back(self, key: str) -> list[Level]:
+        """Of every layer that has it."""
+        return [v for name, v in self.example.settings.items() if name.rpartition(".")[2] == key]
 
     @property
     def workload_name(self) -> str:
@@ -164,7 +175,7 @@ def collect(trials: Sequence[Trial], manifest: Manifest) -> dict[SeriesKey, Seri
             unproven.get(_volume(by_place[place][0])),
             manifest,
             control=place.cell.scheme in controls or _name(place.cell.scheme) == "plain",
-            cpu_leads=place.clock == "counted" or layered,
+            cpu_leads=place.clock == "counted" or (layered and place.clock != "native"),
             unfinished=place.cell in unfinished,
         )
     }
@@ -178,8 +189,17 @@ def unfinished_cells(trials: Sequence[Trial], manifest: Manifest) -> dict[Cell, 
             rounds[trial.cell].add(trial.round)
     # A cell that cannot run is recorded in the first round only.
     able = {trial.cell for trial in trials if trial.kind == "measure" and trial.status != "skipped"}
+    short = {
+        cell
+        for each in manifest.extensions
+        for cell in each.cells
+        if not rounds[cell].issuperset(each.rounds)
+    }
+    # A cell that an extension brought has only that one's rounds.
+    first = manifest.extensions[0].first_round if manifest.extensions else math.inf
     planned = manifest.design.min_rounds or 0
-    return {cell: len(rounds[cell]) for cell in able if len(rounds[cell]) < planned}
+    short |= {cell for cell in able if len(rounds[cell]) < planned and min(rounds[cell]) < first}
+    return {cell: len(rounds[cell]) for cell in short if cell in able or not rounds[cell]}
 
 
 def pooled(trials: Sequence[Trial]) -> Sequence[Trial]:

@@ -1,14 +1,20 @@
-"""How many rounds a run needs, by Stein's two-stage rule."""
+"""How many rounds a run needs, by Stein's two-stage rule, and how many more would settle it."""
 
 import math
 from collections.abc import Iterator, Sequence
 
+from cryptbench.analysis.budget import TOO_WIDE, Check
 from cryptbench.analysis.comparability import why_not_comparable
-from cryptbench.analysis.estimates import critical_t, variance
+from cryptbench.analysis.estimates import ALPHA, critical_t, variance
 from cryptbench.analysis.pairing import compare, first_stage, paired_replicates
 from cryptbench.analysis.series import Series, collect, pooled
-from cryptbench.results.manifest import Manifest
+from cryptbench.analysis.summary import Row
+from cryptbench.results.manifest import Design, Manifest
 from cryptbench.results.records import Trial
+
+POWER = 0.8  # the chance that the rounds proposed settle a ratio which is truly as measured
+MOST_MORE_ROUNDS = 100
+REPLICATES_AFTER_ONE = 5  # one sample shows no spread to go by
 
 
 def rounds_needed(trials: Sequence[Trial], manifest: Manifest) -> int:
@@ -44,6 +50,42 @@ def why_stopped(trials: Sequence[Trial], manifest: Manifest) -> str:
     at_limit = done + (design.rounds_per_start or 1) > (design.max_rounds or 0)
     cause = "the most allowed" if at_limit else "as many as the first rounds called for"
     return f"{cause}, with {wide} of {len(intervals)} ratios less precise than asked for"
+
+
+def rounds_to_settle(rows: Sequence[Row], checks: Sequence[Check], design: Design) -> int:
+    """How many more rounds would probably settle what is open. 0 if no bearable number would."""
+    needs = []
+    for row in rows:
+        if row.leading and row.verdict == "inconclusive" and row.estimate:
+            log = row.estimate.log_ratio
+            # It is settled once it is shown to differ, or to lie within the margin.
+            rivals = sum(each.metric == row.metric and bool(each.estimate) for each in rows)
+            edge = math.log1p(design.margin) if log > 0 else -math.log(max(1 - design.margin, 1e-9))
+            goals = [(abs(log), ALPHA / rivals), (edge - abs(log), ALPHA)]
+            needs.append(_more_rounds(row, goals, design))
+    for check in checks:
+        if check.reason == TOO_WIDE and (excess := check.excess):
+            is_over = (excess.log_ratio > 0) != check.row.higher_is_better
+            alpha = ALPHA / len(checks) if is_over else ALPHA
+            needs.append(_more_rounds(check.row, [(abs(excess.log_ratio), alpha)], design))
+    return max(needs, default=0)
+
+
+def _more_rounds(row: Row, goals: Sequence[tuple[float, float]], design: Design) -> int:
+    """Until an interval at some goal's alpha is probably shorter than that goal's distance."""
+    estimate, step = row.estimate, design.rounds_per_start or 1
+    if not estimate or estimate.may_be_lower or estimate.may_be_higher:
+        return 0  # no round takes a time-out back
+    if estimate.error is None:
+        return REPLICATES_AFTER_ONE * step
+    is_two_stage = design.precision is not None and design.min_rounds != design.max_rounds
+    for more in range(step, MOST_MORE_ROUNDS + 1, step):
+        growth = 1 + more / row.n
+        degrees = estimate.degrees if is_two_stage else (estimate.degrees + 1) * growth - 1
+        error, luck = estimate.error / math.sqrt(growth), critical_t(degrees, 2 * (1 - POWER))
+        if any((critical_t(degrees, alpha) + luck) * error <= far for far, alpha in goals):
+            return more
+    return 0
 
 
 def _leading_pairs(trials: Sequence[Trial], manifest: Manifest) -> Iterator[tuple[Series, Series]]:

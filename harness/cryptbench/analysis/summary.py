@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import NamedTuple
 
@@ -14,7 +14,8 @@ from cryptbench.analysis.series import ALL_HOSTS, LeftOut, Series, SeriesKey, co
 from cryptbench.analysis.units import display_unit, display_value
 from cryptbench.results.clocks import Clock
 from cryptbench.results.manifest import Design, Manifest
-from cryptbench.results.records import Cell, Level, Status, Trial
+from cryptbench.results.records import Cell, Level, Trial
+from cryptbench_guest.contract.record import Status
 
 _RANKING_RATIOS = "the emulated clock misranks ciphers, and so would their ratios to one baseline"
 
@@ -52,6 +53,8 @@ class Row:
     outliers: tuple[str, ...]  # trial ids
     device_share: float | None
     samples: tuple[float, ...]  # in `unit`
+    estimate: Estimate | None  # None: there is no ground for judging the ratio
+    series: Series = field(repr=False, compare=False)
 
     @property
     def cell(self) -> Cell:
@@ -147,9 +150,9 @@ def _ratios_that_rank_ciphers(
                 fields[key.place.host, key.place.cell.workload, key.metric].append(series)
     return [
         series.key
-        for field in fields.values()
-        if len({(cipher_of(each), each.aes_ni) for each in field}) > 1
-        for series in field
+        for rivals in fields.values()
+        if len({(cipher_of(each), each.aes_ni) for each in rivals}) > 1
+        for series in rivals
     ]
 
 
@@ -213,6 +216,8 @@ def _row(
         outliers=tuple(series.samples[i].trial.id for i in estimates.outliers(values, margin)),
         device_share=_device_share(series),
         samples=tuple(display_value(value, unit) for value in values),
+        estimate=comparison.evidence,
+        series=series,
     )
 
 

@@ -18,6 +18,13 @@ class Scale(StrEnum):
 ScaleOption = Annotated[Scale, typer.Option(help="`full` takes a study's own sizes.")]
 ExperimentName = Annotated[str, typer.Argument(help="A shipped experiment's name, or a file.")]
 ImageName = Annotated[str, typer.Argument(help="See `cryptbench list images`.")]
+TargetOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="lab|here|ssh:DESTINATION",
+        help="In place of the experiment's. Keys that describe a VM are left out.",
+    ),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Output = Annotated[
     Path | None,
@@ -25,7 +32,7 @@ Output = Annotated[
 ]
 
 
-def plan_of(experiment: str, scale: Scale) -> "Plan":
+def plan_of(experiment: str, scale: Scale, target: str | None = None) -> "Plan":
     from cryptbench.experiment import load, plan
 
-    return plan.make(load.load(load.locate(experiment), scale))
+    return plan.make(load.load(load.locate(experiment), scale, target))

@@ -2,6 +2,7 @@
 
 import json
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -50,7 +51,7 @@ def _items(topic: Topic) -> list[dict[str, Any]]:
                 "verified": r.verified,
                 "built": bool(image_build.cached(r)),
             }
-            for r in map(recipes.recipe, recipes.names())
+            for r in (recipes.recipe(name, Path.cwd()) for name in recipes.names(Path.cwd()))
         ]
     if topic is Topic.EXPERIMENTS:
         from cryptbench.experiment import load

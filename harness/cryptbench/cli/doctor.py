@@ -1,14 +1,53 @@
 """`cryptbench doctor`."""
 
 import shlex
+from typing import TYPE_CHECKING
 
+from cryptbench.cli.arguments import ExperimentName, Scale, TargetOption, plan_of
 from cryptbench.cli.tables import print_table
 from cryptbench.support.console import out
 from cryptbench.support.errors import CryptbenchError
 
+if TYPE_CHECKING:
+    from cryptbench.experiment.plan import Plan
 
-def doctor() -> None:
-    """Show what the host has and lacks, and the command that fixes it."""
+
+def doctor(experiment: ExperimentName = "quick", target: TargetOption = None) -> None:
+    """Show what the host or an experiment's target lacks, and the command that fixes it."""
+    planned = plan_of(experiment, Scale.REDUCED, target)
+    if planned.experiment.target:
+        check_target(planned)
+    else:
+        _check_host()
+
+
+def check_target(planned: "Plan") -> None:
+    """It changes nothing there."""
+    from cryptbench.host.site import Site
+    from cryptbench.testbeds.native import access, needs
+
+    assert planned.experiment.target
+    site = Site(planned.experiment.target.host)
+    site.require_answer()
+    programs, modules = needs.missing(planned, site)
+    if modules:
+        out.print(
+            f"Its kernel lacks {', '.join(modules)}. What needs that is skipped.", soft_wrap=True
+        )
+    if programs:
+        command = needs.install_command(programs, site)
+        out.print(
+            f"It lacks {', '.join(programs)}. To install, run there:\n{command}", soft_wrap=True
+        )
+    root = access.connect(site.host)
+    if programs:
+        raise CryptbenchError(
+            f"Programs are missing on {root.title}, and a run skips what needs them."
+        )
+    out.print(f"{planned.experiment.name} can run on {root.title}, which needs no lab.")
+
+
+def _check_host() -> None:
     from cryptbench.host import facts, store, system_packages, tools
     from cryptbench.host.site import HERE
     from cryptbench.testbeds.vm import capacity
@@ -59,7 +98,7 @@ def _kvm() -> str:
 
 
 def _pci() -> str:
-    from cryptbench.host import system_daemon
+    from cryptbench.testbeds.vm import system_daemon
 
     return system_daemon.obstacle() or (
         "the host is ready. `cryptbench plan` checks an experiment's own drive, "

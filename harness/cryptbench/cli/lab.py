@@ -10,6 +10,7 @@ import typer
 from typer.core import TyperCommand
 
 from cryptbench.cli.arguments import ExperimentName, Scale, ScaleOption, plan_of
+from cryptbench.cli.doctor import check_target
 from cryptbench.cli.tables import print_table
 from cryptbench.support.console import out, warn
 from cryptbench.support.errors import CryptbenchError, InputError, suggest
@@ -23,11 +24,15 @@ MachineName = Annotated[str, typer.Argument(help="Its number or label in `status
 def up(experiment: ExperimentName = "quick", scale: ScaleOption = Scale.REDUCED) -> None:
     """Install what is missing, build the images and start an experiment's machines."""
     planned = plan_of(experiment, scale)
+    if planned.experiment.target:
+        check_target(planned)
+        return
     from cryptbench.host import lock
+    from cryptbench.testbeds import protocol
     from cryptbench.testbeds.vm import labs
 
     with lock.exclusive():
-        labs.up(labs.prepare(planned))
+        protocol.start(labs.prepare(planned))
     status()
 
 
@@ -44,6 +49,10 @@ def box(
     from cryptbench.host import lock, tools
     from cryptbench.testbeds.vm import labs, vagrant
 
+    if planned.experiment.target:
+        raise InputError(
+            "This experiment has a `target:`, which needs no box. Use `cryptbench run`."
+        )
     if planned.experiment.hosts or any(map(is_passthrough, planned.machines)):
         raise InputError("`hosts:` and host disks need Terraform. Use `cryptbench up`.")
     with lock.exclusive():
@@ -112,11 +121,16 @@ def ssh(
 
 
 def down() -> None:
-    """Remove the lab's machines and disks. Images and results stay."""
+    """Remove the lab's machines, and what a killed run left on a target. Results stay."""
     from cryptbench.host import lock
+    from cryptbench.testbeds.native import lending
     from cryptbench.testbeds.vm import teardown
 
     with lock.exclusive():
+        if cleaned := lending.clean_up_all():
+            out.print(
+                f"Undid what unfinished runs had left on {cleaned} target{'s' * (cleaned > 1)}."
+            )
         count = teardown.down()
     out.print(f"The lab is down: removed {count} machine{'' if count == 1 else 's'}.")
 

@@ -4,10 +4,18 @@ import json
 from collections import Counter
 from typing import TYPE_CHECKING, Any
 
-from cryptbench.cli.arguments import AsJson, ExperimentName, Scale, ScaleOption, plan_of
+from cryptbench.cli.arguments import (
+    AsJson,
+    ExperimentName,
+    Scale,
+    ScaleOption,
+    TargetOption,
+    plan_of,
+)
 from cryptbench.cli.tables import print_table
 from cryptbench.results.clocks import MEANING
 from cryptbench.support.console import warn
+from cryptbench.support.errors import CryptbenchError
 
 if TYPE_CHECKING:
     from cryptbench.experiment.plan import Plan
@@ -17,19 +25,41 @@ def plan(
     experiment: ExperimentName = "quick",
     as_json: AsJson = False,
     scale: ScaleOption = Scale.REDUCED,
+    target: TargetOption = None,
 ) -> None:
     """Check an experiment and show what it would run. It starts no VM."""
-    facts = _facts(plan_of(experiment, scale))
+    facts = _facts(plan_of(experiment, scale, target))
+    obstacle = facts.pop("obstacle", "")
     for warning in facts["warnings"]:
         warn(warning)
     if as_json:
         print(json.dumps(facts, indent=2))
     else:
         _print(facts)
+    if obstacle:
+        raise CryptbenchError(obstacle)
 
 
 def _facts(planned: "Plan") -> dict[str, Any]:
-    from cryptbench.experiment import estimate, machines
+    return _on_a_target(planned) if planned.experiment.target else _in_the_lab(planned)
+
+
+def _on_a_target(planned: "Plan") -> dict[str, Any]:
+    """It is asked nothing before `run` or `doctor`."""
+    from cryptbench.testbeds.native import needs
+
+    asked = needs.request(planned)
+    return _matrix(planned, "native") | {
+        "clock_reason": "the experiment has a target, where it needs root or sudo",
+        "disk_bytes": 0 if asked.device else (asked.size or 0) * asked.count,
+        "memory_bytes": 0,
+        "changes": list(needs.changes(planned)),
+        "warnings": list(planned.notes),
+    }
+
+
+def _in_the_lab(planned: "Plan") -> dict[str, Any]:
+    from cryptbench.experiment import machines
     from cryptbench.host import kvm
     from cryptbench.host.site import HERE
     from cryptbench.testbeds.vm import capacity, labs, passthrough
@@ -41,18 +71,34 @@ def _facts(planned: "Plan") -> dict[str, Any]:
     choice = machines.choose_clock(asked, planned.machines, kvm_works is not False, why_not)
     untried = kvm_works is None and choice.clock == "kvm"
     planned = planned.without(lambda machine: machines.beyond(choice.clock, machine))
-    capacity.check_builds(planned)
     if not hosts and choice.clock != "counted":
         capacity.require_cores(planned.machines, HERE)
     # Other hosts are asked nothing before `up`.
-    room = len(planned.machines) if hosts else capacity.check(planned, labs.here(planned))
-    resident = min(room, len(planned.machines))
     cautions = [] if hosts else capacity.warnings(planned.machines, HERE)
-    rounds = planned.experiment.rounds
+    obstacle = ""
+    try:
+        capacity.check_builds(planned)
+        room = len(planned.machines) if hosts else capacity.check(planned, labs.here(planned))
+    except CryptbenchError as error:  # the plan may be meant for a larger host
+        room, obstacle = 1, str(error)
+    resident = min(room, len(planned.machines))
+    return _matrix(planned, choice.clock) | {
+        "clock_reason": "`up` tests whether KVM works" if untried else choice.reason,
+        "disk_bytes": capacity.disk_needed(planned),
+        "memory_bytes": max(map(capacity.memory_needed, planned.machines)) * resident,
+        "changes": [],
+        "obstacle": obstacle,
+        "warnings": [*planned.notes, *cautions, *absent_disks],
+    }
+
+
+def _matrix(planned: "Plan", clock: str) -> dict[str, Any]:
+    from cryptbench.experiment import estimate
+
+    rounds, hosts = planned.experiment.rounds, planned.experiment.hosts
     return {
         "name": planned.experiment.name,
-        "clock": choice.clock,
-        "clock_reason": "`up` tests whether KVM works" if untried else choice.reason,
+        "clock": clock,
         "compared": planned.compared,
         "hosts": [host.name for host in hosts],
         "machines": [machine.label for machine in planned.machines],
@@ -64,13 +110,10 @@ def _facts(planned: "Plan") -> dict[str, Any]:
             for cell in planned.cells
         ],
         "rounds": {"min": rounds.min, "max": rounds.max},
-        "disk_bytes": capacity.disk_needed(planned),
-        "memory_bytes": max(map(capacity.memory_needed, planned.machines)) * resident,
         "estimated_seconds": {
-            "min": estimate.seconds(planned, choice.clock, rounds.min),
-            "max": estimate.seconds(planned, choice.clock, rounds.max),
+            "min": estimate.seconds(planned, clock, rounds.min),
+            "max": estimate.seconds(planned, clock, rounds.max),
         },
-        "warnings": [*planned.notes, *cautions, *absent_disks],
     }
 
 
@@ -81,6 +124,7 @@ def _print(facts: dict[str, Any]) -> None:
         return " to ".join(dict.fromkeys(str(max(1, round(end / unit))) for end in ends.values()))
 
     skips = Counter((c["scheme"], c["skip"]) for c in facts["cells"] if c["skip"])
+    needs = {"memory": facts["memory_bytes"], "disk": facts["disk_bytes"]}
     axes = ("hosts", "machines", "schemes", "workloads")
     rows = [
         *([axis, "\n".join(facts[axis])] for axis in axes if facts[axis]),
@@ -89,7 +133,8 @@ def _print(facts: dict[str, Any]) -> None:
         *(["skip", f"{scheme} ({count}): {reason}"] for (scheme, reason), count in skips.items()),
         ["rounds", span(facts["rounds"])],
         ["clock", f"{facts['clock']}: {facts['clock_reason']}. {MEANING[facts['clock']]}"],
-        ["needs", f"{gib(facts['memory_bytes'])} of memory, {gib(facts['disk_bytes'])} of disk"],
-        ["time", f"roughly {span(facts['estimated_seconds'], 60)} min, once the lab is up"],
+        ["needs", ", ".join(f"{gib(size)} of {what}" for what, size in needs.items() if size)],
+        *(["change", change] for change in facts["changes"]),
+        ["time", f"roughly {span(facts['estimated_seconds'], 60)} min, once it is set up"],
     ]
     print_table(["experiment", facts["name"]], rows)

@@ -24,11 +24,19 @@ class Decimal(StrEnum):
     COMMA = "comma"
 
 
-def report(folder: Annotated[Path, typer.Argument(help="A results folder.")]) -> None:
-    """Rewrite summary.csv and report.html from trials.jsonl."""
+Table = Annotated[bool, typer.Option("--table", help="Print every cell before the answer.")]
+
+_EXIT_STATUS = {"within": 0, "over": 1, "cannot tell": 2}
+
+
+def report(
+    folder: Annotated[Path, typer.Argument(help="A results folder.")], table: Table = False
+) -> None:
+    """Print a run's answer, and rewrite its tables and report.html from trials.jsonl."""
     from cryptbench.results.folder import ResultsFolder
 
-    finish(ResultsFolder(folder))
+    if status := finish(ResultsFolder(folder), table):
+        raise typer.Exit(status)
 
 
 def import_(
@@ -54,10 +62,11 @@ def import_(
             "unit NAME. May be repeated.",
         ),
     ] = None,
+    table: Table = False,
 ) -> None:
     """Give measurements made elsewhere a summary and a report."""
     from cryptbench.importer.importing import import_files
-    from cryptbench.report.terminal import printable
+    from cryptbench.report.words import printable
 
     if decimal is None:
         folder = import_files(files, output, baseline, better=better or [])
@@ -66,7 +75,7 @@ def import_(
         folder = import_files(files, output, baseline, "." if is_point else ",", better or [])
     for note in folder.manifest().notes:
         warn(printable(note))
-    finish(folder)
+    finish(folder, table)
 
 
 def compare(
@@ -125,27 +134,41 @@ def compare(
         _require_no_regression(changes)
 
 
-def finish(folder: "ResultsFolder") -> None:
-    """Write the summary and the report, and print the table that ends a run."""
-    from cryptbench.analysis.judging import judge
-    from cryptbench.analysis.summary import summarise
+def finish(folder: "ResultsFolder", table: bool = False) -> int:
+    """Write the tables and the report, and print the answer.
+
+    Returns the exit status that the budget asks for, which is 0 without one.
+    """
+    from cryptbench.analysis.budget import overall, unknown_metrics
+    from cryptbench.report.answer import answer
+    from cryptbench.report.ending import print_ending
+    from cryptbench.report.measurements_csv import write_measurements
     from cryptbench.report.page import write_report
+    from cryptbench.report.run import Run
     from cryptbench.report.summary_csv import write_summary
     from cryptbench.report.terminal import print_claims, print_summary
+    from cryptbench.report.words import printable
 
-    manifest, trials = folder.results()
-    rows = summarise(trials, manifest)
+    run = Run.of(*folder.results())
+    rows, budget, said = [*run.rows, *run.pooled], run.manifest.design.budget, answer(run)
     try:
-        write_summary(rows, folder.summary_file)
-        write_report(folder, manifest, trials, rows)
+        write_summary(rows, run.manifest, folder.summary_file)
+        write_measurements(run, folder.path / "measurements.csv")
+        write_report(folder, run, said)
     except OSError as error:
         raise CryptbenchError(
             f"Cannot write {error.filename or folder.path}: {error.strerror}. "
             f"Put that right, then run `cryptbench report {folder.path}`."
         ) from None
-    print_summary(rows, manifest)
-    print_claims(judge(manifest, trials))
-    out.print(f"Report: {folder.report_file}", soft_wrap=True)
+    if table:
+        print_summary(rows, run.manifest)
+        print_claims(run.judgements)
+        out.print()
+    for name in unknown_metrics(rows, budget):
+        known = ", ".join(sorted({row.metric for row in rows if row.metric})) or "none"
+        warn(printable(f"No workload has the budget's metric '{name}'. They have: {known}."))
+    print_ending(run, said, folder)
+    return _EXIT_STATUS[overall(run.checks)] if budget else 0
 
 
 def _fraction(text: str) -> float:
@@ -160,7 +183,7 @@ def _fraction(text: str) -> float:
 
 
 def _require_no_regression(changes: "list[Change]") -> None:
-    from cryptbench.report.terminal import printable
+    from cryptbench.report.words import printable
 
     if regressions := [change.subject.name for change in changes if change.regression]:
         raise CryptbenchError(f"Regression in {printable('; '.join(regressions))}.")

@@ -6,8 +6,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cryptbench.cli.arguments import ExperimentName, ImageName, Output, Scale, ScaleOption, plan_of
-from cryptbench.cli.results import finish
+from cryptbench.cli.arguments import (
+    ExperimentName,
+    ImageName,
+    Output,
+    Scale,
+    ScaleOption,
+    TargetOption,
+    plan_of,
+)
+from cryptbench.cli.results import Table, finish
 from cryptbench.support.console import out
 from cryptbench.support.errors import CryptbenchError
 
@@ -16,26 +24,62 @@ if TYPE_CHECKING:
 
 
 def run(
-    experiment: ExperimentName = "quick", output: Output = None, scale: ScaleOption = Scale.REDUCED
+    experiment: ExperimentName = "quick",
+    output: Output = None,
+    scale: ScaleOption = Scale.REDUCED,
+    target: TargetOption = None,
+    table: Table = False,
 ) -> None:
     """Run an experiment, bringing up whatever is missing."""
-    planned = plan_of(experiment, scale)
+    planned = plan_of(experiment, scale, target)
+    from cryptbench.cli.testbeds import provide
     from cryptbench.run.start import new_run
 
-    folder = new_run(planned, output)
-    finish(folder)
-    _require_no_failure(folder)
+    _conclude(new_run(planned, provide, output), table)
 
 
-def resume(folder: Annotated[Path, typer.Argument(help="An interrupted run's folder.")]) -> None:
+def resume(
+    folder: Annotated[Path, typer.Argument(help="An interrupted run's folder.")],
+    table: Table = False,
+) -> None:
     """Complete an interrupted run. Only a round that was cut runs again."""
+    from cryptbench.cli.testbeds import provide
     from cryptbench.results.folder import ResultsFolder
     from cryptbench.run import start
 
+    start.resume(ResultsFolder(folder), provide)
+    _conclude(ResultsFolder(folder), table)
+
+
+def extend(
+    folder: Annotated[Path, typer.Argument(help="A finished run's folder.")],
+    rounds: Annotated[
+        int | None,
+        typer.Option(min=1, max=1000, help="How many to add.", show_default="the run's rounds.min"),
+    ] = None,
+    more: Annotated[
+        str | None,
+        typer.Option("--with", metavar="FILE", help="An experiment whose new cells to add."),
+    ] = None,
+    scale: ScaleOption = Scale.REDUCED,
+    table: Table = False,
+) -> None:
+    """Add rounds or cells to a finished run."""
+    from cryptbench.cli.testbeds import provide
+    from cryptbench.results.folder import ResultsFolder
+    from cryptbench.run import extend
+
     results = ResultsFolder(folder)
-    start.resume(results)
-    finish(results)
-    _require_no_failure(results)
+    kind = "here" if results.manifest().clock == "native" else "lab"
+    extend.extend(results, provide, rounds, plan_of(more, scale, kind) if more else None)
+    _conclude(results, table)
+
+
+def _conclude(folder: "ResultsFolder", table: bool) -> None:
+    status = finish(folder, table)
+    _require_no_failure(folder)
+    if status:
+        raise typer.Exit(status)
 
 
 def selftest(
@@ -49,6 +93,7 @@ def selftest(
     ] = None,
 ) -> None:
     """Prove every scheme and cipher of an image, and run every workload, tiny."""
+    from cryptbench.cli.testbeds import provide
     from cryptbench.results.folder import ResultsFolder
     from cryptbench.run import selftest as suite
     from cryptbench.run import selftest_report, start
@@ -58,7 +103,7 @@ def selftest(
     ResultsFolder.require_unused(folder.path)
     stopped_by = ""
     try:
-        start.new_run(planned, folder.path, once=True)
+        start.new_run(planned, provide, folder.path, once=True)
         counts = Counter(trial.status for trial in folder.trials())
         out.print(", ".join(f"{count} {status}" for status, count in counts.most_common()))
     except BaseException as error:
@@ -79,5 +124,7 @@ def _require_no_failure(
             f"{len(failed)} of {len(trials)} trials failed. The first is {failed[0].id}: "
             f"{failed[0].reason}"
         )
-    if not any(trial.status == "ok" and trial.kind != "warmup" for trial in trials):
+    is_native = folder.manifest().clock == "native"
+    unrun = ("warmup", "proof") if is_native else ("warmup",)
+    if not any(trial.status == "ok" and trial.kind not in unrun for trial in trials):
         raise CryptbenchError("No trial could run. The reasons are above.")

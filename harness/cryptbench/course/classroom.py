@@ -10,6 +10,7 @@ from cryptbench.course.lesson import Lesson
 from cryptbench.host.site import HERE
 from cryptbench.support import paths
 from cryptbench.support.errors import CryptbenchError
+from cryptbench.testbeds import protocol
 from cryptbench.testbeds.vm import machine
 from cryptbench.testbeds.vm.machine import Machine
 
@@ -25,9 +26,9 @@ def bring_up(lesson: Lesson) -> Machine:
         file.write_text(f"{{machine: {{image: {lesson.image}}}, {matrix}}}")
         planned = plan.make(load.load(file))
     [lab] = labs.prepare(planned)
-    labs.up([lab])
+    protocol.start([lab])
     [label] = lab.specs
-    lab.guest_facts(label)  # this stops udev, which would race with the students' commands
+    lab.describe(label)  # this stops udev, which would race with the students' commands
     watch({*watched(), lab.machines[label].name})
     return lab.machines[label]
 

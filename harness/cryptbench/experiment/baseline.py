@@ -3,12 +3,13 @@
 import contextlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
-from cryptbench.experiment import platforms, values
+from cryptbench.experiment import keys, platforms, spellings, values
 from cryptbench.experiment.model import Baseline, Experiment
-from cryptbench.experiment.variants import Variant
+from cryptbench.experiment.variants import Variant, shown
 from cryptbench.support.errors import InputError, suggest
-from cryptbench_guest.options import Options, Value
+from cryptbench_guest.options import Option, Options, Value
 
 Axes = Mapping[str, Sequence[Variant]]  # under "machine", "scheme" and "workload"
 
@@ -37,7 +38,7 @@ def missing_controls(experiment: Experiment, schemes: Sequence[Variant]) -> list
         runs = not all(platforms.obstacle(registry, each, scheme) for each in registry.platforms)
         if runs and not _like(name, shared, [*schemes, *added]):
             given = {key: value for key, value in shared.items() if value is not None}
-            added.append(Variant(name, scheme.place, registry.accepts(name), given))
+            added.append(Variant(name, scheme.place, registry.accepts(name, given), given))
     return added
 
 
@@ -101,6 +102,12 @@ def _one_option_apart(
     }
 
 
+def _is_level(option: Option, text: str, level: Value) -> bool:
+    if option == keys.KERNEL:
+        return shown(option, level) in (text, Path(text).name)
+    return values.parse(option, text) == level
+
+
 def _factor_level(wanted: Baseline, axes: Axes) -> tuple[str, str, Value]:
     """The one factor that has the named level."""
     factors: dict[str, set[str]] = {}
@@ -110,9 +117,10 @@ def _factor_level(wanted: Baseline, axes: Axes) -> tuple[str, str, Value]:
             for name, level in variant.levels.items():
                 option = variant.accepts[name]
                 factors.setdefault(name, set()).add(values.show(option, level))
-                spellings = (name, f"{axis}.{name}", f"{variant.name}.{name}", option.name, None)
+                names = [name, f"{axis}.{name}", f"{variant.name}.{name}", option.name, None]
+                names += [word for word, own in spellings.FIO.items() if own == option.name]
                 with contextlib.suppress(ValueError):
-                    if wanted.factor in spellings and values.parse(option, wanted.level) == level:
+                    if wanted.factor in names and _is_level(option, wanted.level, level):
                         matches[axis, name] = level
     if len(matches) == 1:
         (axis, name), level = matches.popitem()

@@ -55,7 +55,7 @@ def read(node: Node) -> StatedClaim:
             raise node.error(f"This claim needs `{required}:`.")
     low, high = _range(fields.get("ratio"), "ratio")
     listed = fields["clocks"].levels() if "clocks" in fields else []
-    clocks = tuple(each.name("clock", map(str, keys.CLOCK.choices[1:])) for each in listed)
+    clocks = tuple(each.name("clock", keys.CLAIM_CLOCKS) for each in listed)
     texts: dict[str, Any] = {name: fields[name].text(name) for name in _TEXTS if name in fields}
     claim = Claim(low=low, high=high, clocks=clocks, **texts)
     has_premises = "premises" in fields and fields["premises"].yaml.value  # a scale may have none

@@ -2,26 +2,25 @@
 
 import io
 import shutil
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
 
-from cryptbench.experiment import hosts, keys, values
+from cryptbench.experiment import hosts, keys, targets, values, variants
+from cryptbench.experiment.machines import recipe
 from cryptbench.experiment.model import UNNAMED, Entry
 from cryptbench.experiment.plan import Plan
+from cryptbench.images import kernels
 from cryptbench.support import own_files, private
 from cryptbench_guest.options import Option, Options, Value
 
 
-def write(plan: Plan, clock: str, file: Path) -> None:
-    """The files that the experiment names are copied to inputs/ beside it.
-
-    A private value or file gets a stand-in, which `load` resolves for this account alone.
-    """
-    experiment, writer = plan.experiment, _Writer(file.parent)
+def write(plan: Plan, clock: str, digests: Mapping[str, str], writer: "Writer", file: Path) -> None:
+    """`digests` are those of the images that it runs on."""
+    experiment = plan.experiment
     min_duration = plan.min_duration(clock)
 
     def workload(entry: Entry) -> dict[str, Any]:
@@ -34,9 +33,18 @@ def write(plan: Plan, clock: str, file: Path) -> None:
         document["description"] = experiment.description
     if experiment.plugins:
         document["plugins"] = [writer.copy(plugin) for plugin in experiment.plugins]
-    machines = [_nested(_settings(m, clock) | writer.options(m)) for m in experiment.machines]
+    if target := experiment.target:
+        reached = hosts.written(replace(target.host, directory="")) if target.host else None
+        document["target"] = reached or target.name
+        document |= {"allow": list(target.allow)} if target.allow else {}
+    machines = [_machine(entry, clock, writer) for entry in experiment.machines]
+    for machine in () if target else variants.expand(experiment.machines):
+        for folder in recipe(machine).own_folders:
+            shutil.copytree(folder, file.parent / "images" / folder.name, dirs_exist_ok=True)
     document["machine"] = machines if len(machines) > 1 else machines[0]
-    document["schemes"] = [{entry.name: writer.options(entry)} for entry in experiment.schemes]
+    document["schemes"] = [
+        {entry.name: _nested(writer.options(entry))} for entry in experiment.schemes
+    ]
     document["workloads"] = [{entry.name: workload(entry)} for entry in experiment.workloads]
     if (baseline := experiment.baseline) is None:
         document["baseline"] = "plain"
@@ -54,6 +62,8 @@ def write(plan: Plan, clock: str, file: Path) -> None:
         document["claims"] = [writer.choice(claim.written()) for claim in experiment.claims]
     if experiment.hosts:
         document["hosts"] = [hosts.written(host) for host in experiment.hosts]
+    if digests:
+        document["image_digests"] = dict(digests)
     _save(document, file)
 
 
@@ -72,12 +82,23 @@ def _save(document: dict[str, Any], file: Path) -> None:
     own_files.write(file, text.getvalue())
 
 
-def _settings(machine: Entry, clock: str) -> dict[str, Any]:
-    named = {} if machine.name == UNNAMED else {"name": machine.name}
-    return named | {"clock": clock, "optional": machine.optional}
+def _machine(entry: Entry, clock: str, writer: "Writer") -> dict[str, Any]:
+    options = writer.options(entry)
+    if clock == "native":
+        options = {key: value for key, value in options.items() if targets.is_own_key(key)}
+    else:
+        options = {"clock": clock, "optional": entry.optional} | options
+    if options["disk.serial"] and "disk.size" not in entry.given:
+        del options["disk.size"]  # beside a host disk it would be taken for a claim about that disk
+    return ({} if entry.name == UNNAMED else {"name": entry.name}) | _nested(options)
 
 
-class _Writer:
+class Writer:
+    """Copies the files that an experiment names to inputs/ of a results folder.
+
+    A private value or file gets a stand-in, which `load` resolves for this account alone.
+    """
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.copies: dict[Path, str] = {}
@@ -91,11 +112,13 @@ class _Writer:
             return [self.choice(each) for each in part]
         return self.stand_ins.get(part, part)
 
-    def copy(self, file: Path) -> str:
+    def copy(self, file: Path, how: Callable[[Path, Path], object] = shutil.copyfile) -> str:
+        if file.is_relative_to(inputs := self.folder.resolve() / "inputs"):
+            return str(file.relative_to(inputs.parent))
         if file not in self.copies:
-            self.copies[file] = f"inputs/{len(self.copies) + 1}/{file.name}"
+            self.copies[file] = f"inputs/{len(list(inputs.glob('*'))) + 1}/{file.name}"
             (self.folder / self.copies[file]).parent.mkdir(parents=True)
-            shutil.copyfile(file, self.folder / self.copies[file])
+            how(file, self.folder / self.copies[file])
         return self.copies[file]
 
     def scalar(self, option: Option, value: Value | None) -> Value:
@@ -105,11 +128,15 @@ class _Writer:
             return value
         if value is not None and option.kind == "file":
             return self.copy(Path(str(value)))
+        if option == keys.KERNEL and (file := (kernel := kernels.Kernel(str(value or ""))).file):
+            return self.copy(file) if kernel.is_deb else self.copy(file, kernels.copy)
         return values.show(option, value)
 
     def options(self, entry: Entry, automatic: Iterable[str] = ()) -> dict[str, Any]:
         written: dict[str, Any] = {}
-        for name, option in entry.accepts.items():
+        # The order of the factors is that of the cells.
+        for name in {**entry.given, **entry.accepts}:
+            option = entry.accepts[name]
             levels = entry.given.get(name, (None if name in automatic else option.default,))
             scalars = [self.scalar(option, level) for level in levels]
             written[name] = scalars if len(scalars) > 1 else scalars[0]
@@ -117,14 +144,11 @@ class _Writer:
 
 
 def _nested(flat: dict[str, Any]) -> dict[str, Any]:
-    machine: dict[str, Any] = {}
+    nested: dict[str, Any] = {}
     for key, value in flat.items():
         section, dot, name = key.partition(".")
         if dot:
-            machine.setdefault(section, {})[name] = value
+            nested.setdefault(section, {})[name] = value
         else:
-            machine[key] = value
-    disk = machine["disk"]
-    if disk["serial"]:
-        del disk["size"]  # beside a host disk it would be taken for a claim about that disk
-    return machine
+            nested[key] = value
+    return nested

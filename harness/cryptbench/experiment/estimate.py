@@ -5,7 +5,12 @@ from cryptbench.experiment.plan import Plan
 from cryptbench_guest.options import MIB
 
 # Seconds for a trial's set-up, bytes a second through an encrypted volume, seconds for a boot.
-_PACE = {"kvm": (1, 300 * MIB, 10), "counted": (3, 15 * MIB, 60), "emulated": (2, 30 * MIB, 45)}
+_PACE = {
+    "native": (1, 300 * MIB, 0),
+    "kvm": (1, 300 * MIB, 10),
+    "counted": (3, 15 * MIB, 60),
+    "emulated": (2, 30 * MIB, 45),
+}
 # No Windows has been timed. Its set-ups start diskpart and convert a volume, and it boots slowly.
 _WINDOWS_SET_UP, _WINDOWS_BOOT = 30, 6  # times as long
 
@@ -26,7 +31,7 @@ def seconds(plan: Plan, clock: str, rounds: int) -> int:
         )
     proofs = 2 * set_up * len(plan.machines) * len(plan.schemes)
     restarts = 0
-    if len(plan.machines) > 1 and clock != "counted":
+    if len(plan.machines) > 1 and clock in ("kvm", "emulated"):
         stages = plan.experiment.rounds
         restarts = len(plan.machines) * (rounds * min(stages.starts, stages.min) // stages.min - 1)
     return round(proofs + rounds * one_round + restarts * boot)

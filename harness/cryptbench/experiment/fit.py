@@ -9,7 +9,6 @@ from cryptbench.experiment.variants import Variant
 from cryptbench.host import system_packages
 from cryptbench.support.errors import CryptbenchError, InputError
 from cryptbench_guest.options import MIB, Options
-from cryptbench_guest.workloads.fio_job import FioJob
 
 _FILE_SYSTEM_OVERHEAD = 32 * MIB
 # Btrfs and ZFS would take such a request and buffer it.
@@ -24,12 +23,12 @@ def skip_reason(
     if reason := platforms.obstacle(registry, platform, scheme):
         return reason
     volume = registry.scheme(platform, scheme.name)
-    if workload.name == FioJob.name and workload.files:
+    if workload.name == "fio" and workload.files:
         _require_fio(workload)
-        if volume.has_directory(scheme.options) and (
-            reason := FioJob.conflict_in_a_directory(workload.options)
-        ):
-            return reason
+    # First, since it says all that is wrong with a job at once.
+    in_a_directory = registry.workloads[workload.name].conflict_in_a_directory
+    if volume.has_directory(scheme.options) and (reason := in_a_directory(workload.options)):
+        return reason
     if reason := platforms.obstacle(registry, platform, workload):
         return reason
     work = registry.workload(platform, workload.name)
@@ -42,9 +41,22 @@ def skip_reason(
         return f"{workload.name} restarts the machine, which empties a modelled medium"
     return (
         work.conflict_with(volume, scheme.options)
+        or _overwrites(experiment, scheme, workload)
         or _foreign_mount_option(scheme.options)
         or _unaligned(work.direct_block(workload.options), machine, scheme)
     )
+
+
+def _overwrites(experiment: Experiment, scheme: Variant, workload: Variant) -> str | None:
+    registry = experiment.registry
+    if scheme.name not in registry.declared["linux"]:
+        return None
+    for kind, _ in registry.involved(scheme.name, scheme.options):
+        if not getattr(kind, "overwrites", True) and not registry.workloads[
+            workload.name
+        ].only_appends(workload.options):
+            return f"{kind.name} writes a file only from start to end, and {workload.name} may not"
+    return None
 
 
 def _require_fio(workload: Variant) -> None:
@@ -92,7 +104,8 @@ def check_room(
     """Refuses a cell that a larger limit would let run."""
     _check_space(experiment, machine, scheme, workload)
     _check_time(experiment, machine, workload)
-    _check_memory(machine, scheme)
+    if not experiment.target:
+        _check_memory(machine, scheme)
 
 
 def _check_time(experiment: Experiment, machine: Variant, workload: Variant) -> None:
@@ -126,15 +139,27 @@ def _check_space(
         return
     if region and volume > region:
         raise InputError(f"{scheme.place}: volume_size is larger than the disk. Raise disk.size.")
-    smallest = experiment.registry.scheme(platform, scheme.name).smallest_volume(scheme.options)
+    kind = experiment.registry.scheme(platform, scheme.name)
+    smallest = kind.smallest_volume(scheme.options)
     filled = experiment.registry.workload(platform, workload.name).space(workload.options)
-    needed = max(smallest, filled * 11 // 10 + _FILE_SYSTEM_OVERHEAD)
+    needed = filled * 11 // 10 + _FILE_SYSTEM_OVERHEAD
+    if scheme.is_stack:
+        needed = kind.with_overhead(scheme.options, needed)
+        if not scheme.options["volume_size"]:
+            volume *= _disks_used(machine, scheme, experiment)
+    needed = max(smallest, needed)
     if needed > volume:
         key = "volume_size" if scheme.options.get("volume_size") else "the machine's disk.size"
         raise InputError(
             f"{workload.place}: {workload.label} on {scheme.label} needs a volume of "
             f"{needed // MIB + 1}MiB, and has {values.show_size(volume)}. Raise {key}."
         )
+
+
+def _disks_used(machine: Variant, scheme: Variant, experiment: Experiment) -> int:
+    lowest, options = experiment.registry.stack.parts(scheme.options)[0]
+    members = getattr(lowest, "members", lambda _: 1)(options)
+    return int(members) if members <= machine.options["disk.count"] else 1
 
 
 def refuse_entries_that_never_run(cells: Sequence[tuple[Variant, Variant, str | None]]) -> None:

@@ -1,16 +1,19 @@
 """The keys of an experiment other than those that schemes and workloads declare."""
 
 from cryptbench.images import recipes
+from cryptbench_guest.contract import profiles
 from cryptbench_guest.options import GIB, MIB, Option, choice, count, duration, flag, size, text
-from cryptbench_guest.system.linux import media
 
 CLOCK = choice("clock", ["auto", "kvm", "counted", "emulated"], "One for the whole run.")
+CLAIM_CLOCKS = ("native", *map(str, CLOCK.choices[1:]))
 # These take one value, and are no factor.
 MACHINE_SETTINGS = (
     CLOCK,
     text("name", "", "Starts its label, in place of the image. Claims can choose by it."),
     flag("optional", False, "Skip it if its image is not built, or the clock cannot model it."),
 )
+
+KERNEL = text("kernel", "", "In place of the image's: a package's name, a `.deb` or a `bzImage`.")
 
 MACHINE = (
     Option("image", "choice", "debian-13", "The golden image.", tuple(recipes.names())),
@@ -26,6 +29,7 @@ MACHINE = (
         minimum=1 / 64,
         maximum=32,
     ),
+    KERNEL,
     text("kernel_args", "", "Added to the kernel command line."),
     count("clone", 1, "`[1, 2]` makes identical machines, for an A/A experiment."),
 )
@@ -34,13 +38,13 @@ DISK = (
     size("size", GIB, "Of the scratch disk. With `device`, its exact size.", minimum=128 * MIB),
     count("count", 1, "How many such disks. `raid` takes one for each member.", maximum=8),
     size("region", None, "The part that volumes use. By default all of it.", minimum=64 * MIB),
-    choice("media", [media.UNTHROTTLED, *media.PROFILES], "A model of a storage device."),
+    choice("media", [profiles.UNTHROTTLED, *profiles.PROFILES], "A model of a storage device."),
     choice("bus", ["virtio", "scsi", "sata", "nvme", "usb"], "How the disk is attached."),
     choice("sector_size", [512, 4096], "The disk's logical sector size."),
     choice("io_mode", ["native", "threads", "io_uring"], "How QEMU submits I/O to the host."),
     flag("io_thread", True, "A QEMU thread of its own for a virtio or SCSI disk."),
     count("queues", None, "Of a virtio, SCSI or NVMe disk. By default one a vCPU.", maximum=64),
-    text("directory", "", "With `target:`, the folder that holds the scratch file."),
+    text("directory", "", "With `target:`, the folder for the scratch file. By default /var/tmp."),
     text("device", "", "A host disk's stable path. **Its data is destroyed.**"),
     text("pci", "", "A host NVMe drive's PCI address. **Its data is destroyed.**"),
     text("serial", "", "The serial of `device` or `pci`, repeated as a safeguard."),

@@ -3,26 +3,40 @@
 import re
 import secrets
 import traceback
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from ruamel.yaml import ScalarNode
 
-from cryptbench.experiment import claims, hosts, keys, platforms, source, values
+from cryptbench.experiment import (
+    claims,
+    entries,
+    hosts,
+    keys,
+    platforms,
+    source,
+    targets,
+)
+from cryptbench.experiment.levels import (
+    bounded,
+    file_of,
+    levels_of,
+    settings_of,
+    value_of,
+    within_limit,
+)
 from cryptbench.experiment.model import UNNAMED, Baseline, Entry, Experiment, Rounds
 from cryptbench.experiment.source import Node
+from cryptbench.images import recipes
 from cryptbench.results.manifest import HEADLINE
 from cryptbench.support import paths, private
 from cryptbench.support.errors import InputError, suggest
-from cryptbench_guest.options import Option, Options, Value
+from cryptbench_guest.session.declarations import Mistake
 from cryptbench_guest.session.registry import Registry
 
 SHIPPED = paths.DATA / "experiments"
-MAX_CELLS = 5000
 _SECTIONS = ("name", "description", "plugins", "machine", "schemes", "workloads", "baseline")
-
-Levels = dict[str, tuple[Value | None, ...]]
 
 
 def shipped() -> dict[str, Path]:
@@ -40,26 +54,42 @@ def locate(name_or_path: str) -> Path:
     raise InputError(f"Unknown experiment '{name_or_path}'. {suggest(name_or_path, shipped())}")
 
 
-def load(file: Path, scale: str = source.SCALES[0]) -> Experiment:
+def load(file: Path, scale: str = source.SCALES[0], asked_target: str | None = None) -> Experiment:
     root = source.read(file, scale)
     _put_back_private_values(root)
     top = root.fields(
         "An experiment",
-        [*_SECTIONS, "rounds", "budget", "claims", "hosts", *(key.name for key in keys.RUN)],
+        [
+            *_SECTIONS,
+            "rounds",
+            "budget",
+            "claims",
+            "hosts",
+            "target",
+            "allow",
+            "image_digests",
+            *(key.name for key in keys.RUN),
+        ],
     )
     for required in ("schemes", "workloads"):
         if required not in top:
             raise root.error(f"`{required}:` is missing. `cryptbench list {required}` shows them.")
     clock, machines = _machines(top.get("machine"), root)
+    settings = settings_of(keys.RUN, top)
+    if target := targets.read(top.get("target"), top.get("allow"), asked_target):
+        if not asked_target and ("hosts" in top or clock != "auto"):
+            raise top["target"].error(
+                "A target runs no VM, so it takes no `hosts:` and no `clock:`. Delete them."
+            )
+        machines = targets.machines(machines, target, lenient=bool(asked_target))
+        if clock == "counted":
+            settings["min_duration"] = None  # that was CPU time in a model
+        clock, settings["exposure"] = "native", False
+        top = {key: node for key, node in top.items() if key not in ("hosts", "image_digests")}
     registry = Registry(platforms=platforms.used_by(machines))
     plugins = (
         tuple(_plugin(n, registry) for n in top["plugins"].levels()) if "plugins" in top else ()
     )
-    schemes = {name: registry.accepts(name).values() for name in registry.schemes}
-    workloads = {
-        name: (*registry.accepts(name).values(), keys.TRACE) for name in registry.workloads
-    }
-    settings = _settings(keys.RUN, top)
     if settings["seed"] is None:
         settings["seed"] = secrets.randbelow(10**9)
     if settings["cells"] == "claimed" and "claims" not in top:
@@ -72,16 +102,15 @@ def load(file: Path, scale: str = source.SCALES[0]) -> Experiment:
         registry=registry,
         clock=clock,
         machines=machines,
-        schemes=tuple(
-            platforms.with_each_default(entry, registry)
-            for entry in _entries(top["schemes"], "scheme", schemes)
-        ),
-        workloads=_entries(top["workloads"], "workload", workloads),
+        schemes=entries.schemes(top["schemes"], registry),
+        workloads=entries.workloads(top["workloads"], registry),
         baseline=_baseline(top["baseline"]) if "baseline" in top else None,
         rounds=_rounds(top.get("rounds")),
         budget=_budget(top["budget"]) if "budget" in top else {},
-        claims=tuple(map(claims.read, _bounded(top["claims"]))) if "claims" in top else (),
-        hosts=hosts.read(_bounded(top["hosts"])) if "hosts" in top else (),
+        claims=tuple(map(claims.read, bounded(top["claims"]))) if "claims" in top else (),
+        hosts=hosts.read(bounded(top["hosts"])) if "hosts" in top else (),
+        target=target,
+        pins=_pins(top["image_digests"]) if "image_digests" in top else {},
         **settings,
     )
 
@@ -104,99 +133,32 @@ def _put_back_private_values(root: Node) -> None:
                 )
 
 
-def _value(option: Option, node: Node) -> Value | None:
-    text = node.text(option.name)
-    if text.lower() == "auto" and "auto" not in option.choices:
-        return None
-    if option.kind == "file":
-        return str(_file(node))
-    try:
-        return values.parse(option, text)
-    except ValueError as error:
-        hint = f" For several levels, write [{text}]." if ", " in text else ""
-        raise node.error(f"{option.name}: {error}{hint}") from None
-
-
-def _levels(accepts: Mapping[str, Option], fields: Mapping[str, Node]) -> Levels:
-    found: Levels = {}
-    for name, node in fields.items():
-        found[name] = tuple(_value(accepts[name], level) for level in _bounded(node))
-        if len(set(found[name])) < len(found[name]):
-            raise node.error(f"{name} lists one level twice. Delete one of them.")
-    return found
-
-
-def _bounded(node: Node) -> list[Node]:
-    levels = node.levels()
-    if len(levels) > 200:
-        raise node.error("A list may hold 200 items at most. Split the experiment.")
-    return levels
-
-
-def _settings(accepts: Iterable[Option], fields: Mapping[str, Node]) -> Options:
-    """Options that take one value and are no factor."""
-    settings = {}
-    for option in accepts:
-        given = _value(option, fields[option.name]) if option.name in fields else None
-        settings[option.name] = option.default if given is None else given
-    return settings
-
-
-def _within_limit(entries: Iterable[Entry]) -> tuple[Entry, ...]:
-    kept, total = [], 0
-    for entry in entries:
-        total += entry.count
-        if total > MAX_CELLS:
-            raise InputError(f"{entry.place}: The lists multiply to over {MAX_CELLS} cells.")
-        kept.append(entry)
-    return tuple(kept)
-
-
-def _entries(node: Node, what: str, known: Mapping[str, Iterable[Option]]) -> tuple[Entry, ...]:
-    def entry(key: Node, options: Node | None) -> Entry:
-        name = key.name(what, known)
-        accepts = {option.name: option for option in known[name]}
-        fields = options.fields(name, accepts) if options else {}
-        return Entry(name, key.place, accepts, _levels(accepts, fields))
-
-    def named(item: Node) -> list[tuple[Node, Node]] | list[tuple[Node, None]]:
-        if not item.is_mapping:
-            return [(item, None)]
-        pairs = item.pairs(what)
-        if node.is_list and len(pairs) > 1:
-            raise pairs[1][0].error(f"Indent this under its {what}, or start a new item with '- '.")
-        return pairs
-
-    entries = _within_limit(entry(*pair) for item in _bounded(node) for pair in named(item))
-    if not entries:
-        raise node.error(f"Name at least one {what}.")
-    return entries
-
-
 def _machines(node: Node | None, root: Node) -> tuple[str, tuple[Entry, ...]]:
+    beside = root.file.parent.resolve()
     accepts = {option.name: option for option in keys.MACHINE}
+    accepts["image"] = replace(accepts["image"], choices=tuple(recipes.names(beside)))
     accepts |= {f"disk.{option.name}": option for option in keys.DISK}
     if node is None:
-        return "auto", (Entry(UNNAMED, root.place, accepts, {}),)
+        return "auto", (Entry(UNNAMED, root.place, accepts, {}, beside=beside),)
     clocks: set[str] = set()
 
-    def entries(machine: Node) -> Iterable[Entry]:
+    def read(machine: Node) -> Iterable[Entry]:
         single = [key.name for key in keys.MACHINE_SETTINGS]
         fields = machine.fields("machine", [*accepts, *single, "disk", "sysctl"])
-        settings = _settings(keys.MACHINE_SETTINGS, fields)
+        settings = settings_of(keys.MACHINE_SETTINGS, fields)
         clocks.add(settings["clock"])
         fields = {name: field for name, field in fields.items() if name not in single}
         sysctls = _sysctls(fields.pop("sysctl")) if "sysctl" in fields else {}
         own = accepts | {name: keys.sysctl(name) for name in sysctls}
-        disks = _bounded(fields.pop("disk")) if "disk" in fields else [None]
-        shared = _levels(own, fields | sysctls)
+        disks = bounded(fields.pop("disk")) if "disk" in fields else [None]
+        shared = levels_of(own, fields | sysctls)
         for disk in disks:
             parts = disk.fields("disk", (option.name for option in keys.DISK)) if disk else {}
-            levels = _levels(own, {f"disk.{name}": part for name, part in parts.items()})
+            levels = levels_of(own, {f"disk.{name}": part for name, part in parts.items()})
             name = settings["name"] or UNNAMED
-            yield Entry(name, machine.place, own, shared | levels, settings["optional"])
+            yield Entry(name, machine.place, own, shared | levels, settings["optional"], beside)
 
-    machines = _within_limit(entry for machine in _bounded(node) for entry in entries(machine))
+    machines = within_limit(entry for machine in bounded(node) for entry in read(machine))
     if all(machine.optional for machine in machines):
         raise node.error("Every machine is optional. Leave `optional:` off one of them.")
     if len(clocks) > 1:
@@ -213,12 +175,12 @@ def _sysctls(node: Node) -> dict[str, Node]:
 
 def _rounds(node: Node | None) -> Rounds:
     if node is None:
-        return Rounds(**_settings(keys.ROUNDS, {}))
+        return Rounds(**settings_of(keys.ROUNDS, {}))
     if not node.is_mapping:
-        number = _value(replace(keys.ROUNDS[0], name="rounds"), node)
-        return Rounds(**_settings(keys.ROUNDS, {"min": node, "max": node} if number else {}))
+        number = value_of(replace(keys.ROUNDS[0], name="rounds"), node)
+        return Rounds(**settings_of(keys.ROUNDS, {"min": node, "max": node} if number else {}))
     fields = node.fields("rounds", (option.name for option in keys.ROUNDS))
-    settings = _settings(keys.ROUNDS, fields)
+    settings = settings_of(keys.ROUNDS, fields)
     if "min" in fields and "max" in fields and settings["min"] > settings["max"]:
         raise node.error("rounds: min is above max. Swap them.")
     if "max" in fields:
@@ -231,7 +193,15 @@ def _budget(node: Node) -> dict[str, float]:
     """By metric. A bare share is for each workload's headline."""
     pairs = node.pairs("budget") if node.is_mapping else []
     shares = {key.text("A metric").lower(): value for key, value in pairs} or {HEADLINE: node}
-    return {metric: float(_value(keys.BUDGET, share) or 0) for metric, share in shares.items()}
+    return {metric: float(value_of(keys.BUDGET, share) or 0) for metric, share in shares.items()}
+
+
+def _pins(node: Node) -> dict[str, recipes.Pin]:
+    pairs = node.pairs("image_digests")
+    return {
+        key.text("An image"): recipes.Pin(value.text("A digest"), node.place)
+        for key, value in pairs
+    }
 
 
 def _baseline(node: Node) -> Baseline:
@@ -244,20 +214,14 @@ def _baseline(node: Node) -> Baseline:
     return Baseline(factor.text("A factor").lower(), level.text("baseline"), node.place)
 
 
-def _file(node: Node) -> Path:
-    file = node.file.parent / Path(node.text("A file")).expanduser()
-    if not file.is_file():
-        raise node.error(f"There is no file {file}. Paths start from the experiment's folder.")
-    return file.resolve()
-
-
 def _plugin(node: Node, registry: Registry) -> Path:
-    file = _file(node)
+    file = file_of(node)
     try:
         registry.add_plugin(file)
     except Exception as error:  # users' code may raise anything
         frames = traceback.extract_tb(error.__traceback__)
         lines = [frame.lineno for frame in frames if frame.filename == str(file)]
+        lines += [error.line] if isinstance(error, Mistake) else []
         place = f"{file}:{lines[-1]}" if lines else file
         raise node.error(f"Cannot load the plug-in {place}: {error}") from None
     return file

@@ -9,9 +9,9 @@ from cryptbench.experiment.variants import Variant
 from cryptbench.images import recipes
 from cryptbench.results.clocks import LabClock
 from cryptbench.support.errors import CryptbenchError, InputError
+from cryptbench_guest.contract import profiles
+from cryptbench_guest.contract.marks import LEAD
 from cryptbench_guest.options import MIB
-from cryptbench_guest.system.linux import media
-from cryptbench_guest.system.linux.scratch import LEAD
 
 _REAL_DISK_KEYS = ("bus", "io_mode", "io_thread", "queues", "device", "pci", "precondition")
 
@@ -22,12 +22,16 @@ class ClockChoice:
     reason: str
 
 
+def recipe(machine: Variant) -> recipes.ImageRecipe:
+    return recipes.recipe(machine.options["image"], machine.beside)
+
+
 def is_modelled(machine: Variant) -> bool:
-    return bool(machine.options["disk.media"] != media.UNTHROTTLED)
+    return bool(machine.options["disk.media"] != profiles.UNTHROTTLED)
 
 
 def is_limited(machine: Variant) -> bool:
-    return is_modelled(machine) and bool(media.PROFILES[machine.options["disk.media"]].read_rate)
+    return is_modelled(machine) and bool(profiles.PROFILES[machine.options["disk.media"]].read_rate)
 
 
 def dilation(machine: Variant) -> float:
@@ -106,9 +110,11 @@ def choose_clock(
 
 
 def _image_problem(machine: Variant) -> str | None:
-    image, bus = recipes.recipe(machine.options["image"]), machine.options["disk.bus"]
+    image, bus = recipe(machine), machine.options["disk.bus"]
     if machine.options["memory"] < image.min_memory_mib * MIB:
         return f"{image.name} needs more memory. Give it `memory: {image.min_memory_mib}MiB`."
+    if machine.options["kernel"] and not image.takes_kernels:
+        return f"`kernel` needs a bootstrapped Debian, and {image.name} is none. Drop one of them."
     if image.windows and machine.options["disk.count"] > 1:
         return f"disk.count works on Linux only, and {image.name} is Windows. Drop it."
     if image.windows and bus not in image.windows.buses:

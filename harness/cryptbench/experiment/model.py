@@ -8,9 +8,11 @@ from pathlib import Path
 
 from cryptbench.experiment.claims import StatedClaim
 from cryptbench.host.remote import Host
+from cryptbench.images.recipes import Pin
 from cryptbench_guest.options import Option, Options, Value
 from cryptbench_guest.session.registry import Registry
 
+MAX_CELLS = 5000
 UNNAMED = "machine"  # such a machine is labelled by its image
 
 
@@ -23,6 +25,7 @@ class Entry:
     accepts: Mapping[str, Option]
     given: Mapping[str, tuple[Value | None, ...]]  # None stands for the default
     optional: bool = False  # a machine that is left out where it cannot be had
+    beside: Path | None = None  # the folder whose images/ a machine may name
 
     @property
     def count(self) -> int:
@@ -52,6 +55,18 @@ class Baseline:
 
 
 @dataclass(frozen=True)
+class Target:
+    """A real machine to measure."""
+
+    host: Host | None  # None for this one
+    allow: tuple[str, ...] = ()  # what a run may disturb there
+
+    @property
+    def name(self) -> str:
+        return self.host.name if self.host else "here"
+
+
+@dataclass(frozen=True)
 class Experiment:
     file: Path
     name: str
@@ -73,3 +88,5 @@ class Experiment:
     exposure: bool
     claims: tuple[StatedClaim, ...]
     hosts: tuple[Host, ...]
+    target: Target | None  # None for the lab
+    pins: Mapping[str, Pin]  # by image

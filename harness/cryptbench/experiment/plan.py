@@ -12,14 +12,14 @@ from cryptbench.experiment import (
     implied,
     machines,
     platforms,
+    targets,
     variants,
 )
-from cryptbench.experiment.load import MAX_CELLS
-from cryptbench.experiment.model import Experiment
+from cryptbench.experiment.model import MAX_CELLS, Experiment
 from cryptbench.experiment.variants import Variant
-from cryptbench.images import recipes
+from cryptbench.images.kernels import Kernel
+from cryptbench.images.recipes import ImageRecipe
 from cryptbench.results.claims import Claim
-from cryptbench.support import private
 from cryptbench.support.errors import InputError
 from cryptbench_guest.contract.component import Component
 from cryptbench_guest.options import Value
@@ -61,14 +61,23 @@ class Plan:
         return [cell for cell in self.cells if not cell.skip]
 
     @property
-    def recipes(self) -> dict[str, recipes.ImageRecipe]:
-        """Each image, with the packages that plug-ins add."""
-        registry = self.experiment.registry
+    def recipes(self) -> dict[str, ImageRecipe]:
+        """The images of its machines, by their keys. A target needs none."""
+        each = () if self.experiment.target else map(self.recipe, self.machines)
+        return {recipe.key: recipe for recipe in each}
+
+    def recipe(self, machine: Variant) -> ImageRecipe:
+        """With the packages that plug-ins add, and the machine's kernel."""
+        registry, pins = self.experiment.registry, self.experiment.pins
         used: list[type[Component]] = [registry.schemes[scheme.name] for scheme in self.schemes]
         used += [registry.workloads[workload.name] for workload in self.workloads]
+        used += [
+            kind for s in self.schemes if s.is_stack for kind, _ in registry.stack.parts(s.options)
+        ]
         extra = {package for component in used for package in component.packages}
-        names = dict.fromkeys(machine.options["image"] for machine in self.machines)
-        return {name: recipes.recipe(name).with_packages(extra) for name in names}
+        recipe = machines.recipe(machine).with_packages(extra).pinned(pins)
+        kernel = machine.options["kernel"]
+        return recipe.with_kernel(Kernel(kernel)).pinned(pins) if kernel else recipe
 
     @property
     def input_files(self) -> set[Path]:
@@ -125,7 +134,7 @@ def factors(machine: Variant, scheme: Variant, workload: Variant | None) -> dict
             if axis != "machine":
                 found[axis] = variant.name
             for name, level in variant.levels.items():
-                found[f"{axis}.{name}"] = private.shown(variant.accepts[name], level)
+                found[f"{axis}.{name}"] = variants.shown(variant.accepts[name], level)
     return found
 
 
@@ -153,6 +162,7 @@ def make(experiment: Experiment) -> Plan:
         machines.check(machine)
         if experiment.hosts and machines.is_passthrough(machine):
             raise InputError(f"{machine.place}: A host disk needs a lab without `hosts:`.")
+    targets.check(experiment, axes["machine"])
     machines.choose_clock(experiment.clock, axes["machine"], kvm_works=True)
 
     comparison = baseline.comparison(experiment, axes)
@@ -166,6 +176,8 @@ def make(experiment: Experiment) -> Plan:
         skip = fit.skip_reason(experiment, machine, scheme, workload)
         cells.append(PlannedCell(machine, scheme, workload, partner, skip))
     fit.refuse_entries_that_never_run([(c.scheme, c.workload, c.skip) for c in cells])
+    barred = {v: targets.obstacle(experiment, v) for v in (*axes["scheme"], *axes["workload"])}
+    cells = [replace(c, skip=c.skip or barred[c.scheme] or barred[c.workload]) for c in cells]
     claims = [claim_cells.resolve(claim, baselines) for claim in experiment.claims]
     if experiment.cells == "claimed" and not (cells := _claimed(cells, claims)):
         raise InputError(f"{experiment.file}:1: No claim compares cells. Use `cells: all`.")
@@ -177,6 +189,10 @@ def make(experiment: Experiment) -> Plan:
     guests, volumes, works = ([v for v in axis if v in used] for axis in axes.values())
     controls = [scheme for scheme in axes["scheme"][: len(added)] if scheme in used]
     notes = [f"Added '{scheme.label}' as a baseline." for scheme in controls] + implications
+    notes += [
+        f"A plug-in took the place of the shipped '{name}'."
+        for name in experiment.registry.replaced
+    ]
     return Plan(experiment, guests, volumes, works, cells, comparison.factor, notes, claims)
 
 

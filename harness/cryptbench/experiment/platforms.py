@@ -19,16 +19,15 @@ def in_words(registry: Registry, name: str) -> str:
 
 
 def of(machine: Variant) -> Platform:
-    return recipes.recipe(machine.options["image"]).platform
+    return recipes.recipe(machine.options["image"], machine.beside).platform
 
 
 def used_by(machines: Iterable[Entry]) -> Platforms:
-    names = {
-        str(name or entry.accepts["image"].default)
+    found = {
+        recipes.recipe(str(name or entry.accepts["image"].default), entry.beside).platform
         for entry in machines
         for name in entry.given.get("image", (None,))
     }
-    found = {recipes.recipe(name).platform for name in names}
     return tuple(platform for platform in ALL if platform in found)
 
 
@@ -59,7 +58,7 @@ def obstacle(registry: Registry, platform: Platform, variant: Variant) -> str | 
     component, system = registry.declared[platform].get(variant.name), platform.title()
     if not component:
         return f"{variant.name} does not run on {system}"
-    own = {option.name: option for option in component.accepts}
+    own = {option.name: option for option in component.accepts_with(variant.options)}
     if platform == "linux":
         own[keys.TRACE.name] = keys.TRACE
     for name, value in variant.options.items():

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from cryptbench.experiment import keys, platforms, values
+from cryptbench_guest.contract import profiles
 from cryptbench_guest.contract.component import Component
 from cryptbench_guest.options import Option
 from cryptbench_guest.session.registry import Registry
-from cryptbench_guest.system.linux import media
 
 _INTRODUCTION = """\
 # Reference
@@ -101,7 +101,7 @@ def _media() -> str:
                 str(profile.depth),
                 limit(profile.operations),
             ]
-            for name, profile in media.PROFILES.items()
+            for name, profile in profiles.PROFILES.items()
         ),
     )
 

@@ -1,10 +1,12 @@
 """A JSON Schema of experiment files, for editors. `plan` checks more, and forgives more."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
-from cryptbench.experiment import hosts, keys, values
+from cryptbench.experiment import hosts, keys, spellings, values
 from cryptbench.experiment.source import SCALES
+from cryptbench.experiment.variants import STACK
 from cryptbench_guest.contract.platforms import ALL
 from cryptbench_guest.options import Option
 from cryptbench_guest.session.registry import Registry
@@ -20,11 +22,13 @@ def schema() -> Schema:
     disk = _factors(keys.DISK)
     machine = _factors(keys.MACHINE) | _settings(keys.MACHINE_SETTINGS)
     machine |= {
+        "image": _scaled(_one_or_list({"anyOf": [_value(keys.MACHINE[0]), _TEXT]})),
         "disk": _scaled(_one_or_list(_mapping(disk))),
         "sysctl": _scaled(
             {"type": "object", "additionalProperties": _scaled(_one_or_list(_SCALAR))}
         ),
     }
+    host = _mapping(dict.fromkeys(hosts.KEYS, _SCALAR)) | {"required": ["ssh"]}
     sections = {
         "name": _TEXT,
         "description": _TEXT,
@@ -35,9 +39,10 @@ def schema() -> Schema:
         "baseline": {"anyOf": [_SCALAR, {"type": "object", "maxProperties": 1}]},
         "rounds": {"anyOf": [{"type": "integer"}, _mapping(_settings(keys.ROUNDS))]},
         "budget": {"anyOf": [_QUANTITY, {"type": "object", "additionalProperties": _QUANTITY}]},
-        "hosts": _one_or_list(
-            {"anyOf": [_TEXT, _mapping(dict.fromkeys(hosts.KEYS, _SCALAR)) | {"required": ["ssh"]}]}
-        ),
+        "hosts": _one_or_list({"anyOf": [_TEXT, host]}),
+        "target": {"anyOf": [{"enum": ["lab", "here"]}, host]},
+        "allow": _one_or_list(_TEXT),
+        "image_digests": {"type": "object", "additionalProperties": _TEXT},
         "claims": _one_or_list(_claim()),
     }
     # By reference, or the two scales would repeat each section.
@@ -54,12 +59,28 @@ def schema() -> Schema:
 def _entries(registry: Registry, names: Iterable[str], *extra: Option) -> Schema:
     """Other names are let through, since a plug-in may add them."""
     known = {
-        name: _mapping(_factors([*registry.accepts(name).values(), *extra]))
+        name: _mapping(_factors([*_with_spellings(registry.accepts(name)), *extra]))
         | {"type": ["object", "null"], "description": registry.declarations(name)[0].summary}
         for name in sorted(names)
     }
+    if STACK in known:  # its keys are the names of its layers
+        known[STACK] = {"type": ["string", "array", "object"]}
     named = [{"enum": list(known)}, _TEXT, {"type": "object", "properties": known}]
     return _one_or_list({"anyOf": named})
+
+
+def _with_spellings(accepts: Mapping[str, Option]) -> list[Option]:
+    options = dict(accepts)
+    options |= {
+        word: replace(accepts[own], name=word) for word, own in spellings.synonyms(accepts).items()
+    }
+    if spellings.is_dm_crypt(accepts):
+        ciphers = (*accepts["cipher"].choices, *spellings.SPECIFICATIONS)
+        options |= {
+            "cipher": replace(accepts["cipher"], choices=ciphers),
+            "key_size": spellings.KEY_SIZE,
+        }
+    return list(options.values())
 
 
 def _claim() -> Schema:
@@ -73,7 +94,7 @@ def _claim() -> Schema:
         "of": cells,
         "against": cells,
         "ratio": ends,
-        "clocks": _one_or_list({"enum": list(keys.CLOCK.choices[1:])}),
+        "clocks": _one_or_list({"enum": list(keys.CLAIM_CLOCKS)}),
     }
     return _mapping({key: _scaled(value) for key, value in fields.items()}) | {"required": ["says"]}
 

@@ -4,14 +4,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from cryptbench.experiment import values
+from cryptbench.experiment import keys, values
 from cryptbench.experiment.model import UNNAMED, Entry
+from cryptbench.images.kernels import Kernel
 from cryptbench.support import private
 from cryptbench.support.errors import InputError
 from cryptbench_guest.options import Option, Options, Value
 
 # These mean the same for every scheme, so they vary as soon as any two schemes differ in them.
-_COMMON = ("filesystem", "mount_options", "volume_size", "backing")
+_COMMON = ("filesystem", "mount_options", "mkfs_options", "compression", "volume_size", "backing")
+STACK, LAYERS = "stack", "layers"
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +27,7 @@ class Variant:
     varying: tuple[str, ...] = ()
     label: str = ""
     optional: bool = False
+    beside: Path | None = None
 
     @property
     def options(self) -> Options:
@@ -35,6 +38,10 @@ class Variant:
         return {n: Path(value) for n, value in self.given.items() if self.accepts[n].kind == "file"}
 
     @property
+    def is_stack(self) -> bool:
+        return self.name == STACK and LAYERS in self.accepts
+
+    @property
     def levels(self) -> dict[str, Value]:
         options = self.options
         return {name: options[name] for name in self.varying if options[name] is not None}
@@ -42,7 +49,14 @@ class Variant:
 
 def expand(entries: Iterable[Entry]) -> list[Variant]:
     return [
-        Variant(entry.name, entry.place, entry.accepts, given, optional=entry.optional)
+        Variant(
+            entry.name,
+            entry.place,
+            entry.accepts,
+            given,
+            optional=entry.optional,
+            beside=entry.beside,
+        )
         for entry in entries
         for given in entry.combinations()
     ]
@@ -72,13 +86,21 @@ def _family(variant: Variant, option: str) -> tuple[str, str]:
     return ("" if option in _COMMON else variant.name, option)
 
 
+def shown(option: Option, value: Value) -> Value:
+    """As results may hold it."""
+    return Kernel(str(value)).name if option == keys.KERNEL else private.shown(option, value)
+
+
 def label(variant: Variant) -> str:
     levels = variant.levels
     words = [variant.name]
     if variant.name == UNNAMED and "image" in variant.accepts:
         words = [str(levels.pop("image", variant.options["image"]))]
+    if variant.is_stack:
+        words = [variant.options[LAYERS]]
+        levels.pop(LAYERS, None)
     for name, level in levels.items():
         option = variant.accepts[name]
-        if shown := values.show(option, private.shown(option, level)):
-            words.append(f"{name}={shown}")
+        if text := values.show(option, shown(option, level)):
+            words.append(f"{name}={text}")
     return " ".join(words)

@@ -1,5 +1,6 @@
 """Facts about a host: what it has room for, and what may disturb a measurement."""
 
+import hmac
 import os
 import random
 import shutil
@@ -65,26 +66,42 @@ def emulates_nvme(site: Site) -> bool:
     return 'name "nvme"' in site.run(system_packages.qemu(site), "-device", "help")
 
 
-def facts(site: Site) -> dict[str, Any]:
-    def first_line(*command: str) -> str:
-        return site.attempt(*command).stdout.partition("\n")[0]
-
+def computer(site: Site) -> dict[str, Any]:
+    """`id` tells whether two runs shared a host. The machine id is its key, so it names none."""
     governors = sorted(set(_of_each_cpu(site, "cpufreq/scaling_governor")))
+    key = site.read("/etc/machine-id").strip()
+    own_name = site.read("/proc/sys/kernel/hostname").strip()
+    digest = hmac.new(key.encode(), f"cryptbench {own_name}".encode(), "sha256").hexdigest()
     return {
         "name": name(site),
+        "id": digest[:12] if key else None,
         "cpu": _field(site, "/proc/cpuinfo", "model name"),
         "cores": len(cpus(site)),
         **({"core_kind": kind} if (kind := core_kind(site)) else {}),
         "memory": _field(site, "/proc/meminfo", "MemTotal"),
-        "kernel": first_line("uname", "-r"),
+        "kernel": site.read("/proc/sys/kernel/osrelease").strip(),
         "governor": ", ".join(governors) or "none exposed",
         "load": load(site),
+    }
+
+
+def facts(site: Site) -> dict[str, Any]:
+    """Of a computer that runs lab machines."""
+    return computer(site) | {
         "file_system": store.file_system(site),
         "store_layers": store.layers(site),
         "qemu": qemu_version(site),
-        "libvirt": first_line("virsh", "--version"),
+        "libvirt": site.attempt("virsh", "--version").stdout.strip(),
         "terraform": tools.version(tools.ensure("terraform")),
     }
+
+
+def busy_cpus(site: Site) -> float:
+    """How many CPUs are at work, over half a second."""
+    lines = site.run("sh", "-c", "head -n1 /proc/stat; sleep 0.5; head -n1 /proc/stat").splitlines()
+    before, after = (list(map(int, line.split()[1:9])) for line in lines[-2:])
+    ticks = [new - old for old, new in zip(before, after, strict=True)]
+    return round(len(_usable_cpus(site)) * (1 - sum(ticks[3:5]) / max(sum(ticks), 1)), 2)
 
 
 def _usable_cpus(site: Site) -> set[int]:

@@ -1,5 +1,8 @@
 """What lies under a site's scratch files, where a guest cannot see it."""
 
+import re
+from pathlib import Path
+
 from cryptbench.host.site import Site
 from cryptbench.support.errors import CryptbenchError
 
@@ -22,7 +25,7 @@ def setting(site: Site) -> str:
 
 
 def file_system(site: Site) -> str:
-    return _mount(site)[0]
+    return mount(site, site.nearest_folder)[0]
 
 
 def require_direct_writes(site: Site) -> None:
@@ -38,12 +41,28 @@ def require_direct_writes(site: Site) -> None:
 
 def layers(site: Site) -> list[str]:
     """Those that add their own work to every scheme's, or spare some schemes the disk."""
-    type, device = _mount(site)
-    below = site.attempt("lsblk", "--inverse", "--noheadings", "-ro", "TYPE", device).stdout.split()
     sample = site.attempt("sh", "-c", _ON_A_SAMPLE, site.nearest_folder, "lsattr")
-    attributes = sample.stdout.partition(" ")[0]
+    return _layers(site, *mount(site, site.nearest_folder), sample.stdout.partition(" ")[0])
+
+
+def layers_of_folder(site: Site, folder: str) -> list[str]:
+    """Without writing to it. The scratch file inherits its attributes, and gets `C` too."""
+    attributes = site.attempt("lsattr", "-d", folder).stdout.partition(" ")[0]
+    return _layers(site, *mount(site, folder), f"{attributes}C")
+
+
+def layers_of_disk(site: Site, device: str) -> list[str]:
+    return _layers(site, "", device, "")
+
+
+def _layers(site: Site, type: str, device: str, attributes: str) -> list[str]:
+    below = site.attempt(
+        "lsblk", "--inverse", "--noheadings", "-ro", "TYPE,KNAME", device
+    ).stdout.split()
     found = {
         "dm-crypt": "crypt" in below,
+        "memory": type in ("tmpfs", "ramfs")
+        or any(re.fullmatch(r"z?ram\d+", each) for each in below),
         "fscrypt": "E" in attributes,
         "FUSE": type.startswith("fuse"),
         "a compressing file system": "c" in attributes,
@@ -53,8 +72,8 @@ def layers(site: Site) -> list[str]:
     return [name for name, is_there in found.items() if is_there]
 
 
-def _mount(site: Site) -> tuple[str, str]:
+def mount(site: Site, folder: str | Path) -> tuple[str, str]:
     """Its type and its source."""
-    found = site.attempt("findmnt", "-nv", "-o", "FSTYPE,SOURCE", "--target", site.nearest_folder)
+    found = site.attempt("findmnt", "-nv", "-o", "FSTYPE,SOURCE", "--target", folder)
     type, _, source = found.stdout.strip().split("\n")[-1].partition(" ")
     return type, source.strip()

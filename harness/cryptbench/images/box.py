@@ -1,6 +1,5 @@
 """A golden image as one file: a Vagrant box that also carries the image's name and checksums."""
 
-import hashlib
 import io
 import json
 import math
@@ -8,12 +7,12 @@ import shutil
 import tarfile
 import zlib
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from cryptbench.images import downloads, image_build, recipes
-from cryptbench.images.image import PRODUCT_KEY, Image
+from cryptbench.images.image import PRODUCT_KEY, Image, checksum
 from cryptbench.images.recipes import ImageRecipe
 from cryptbench.support import commands, paths
 from cryptbench.support.console import say
@@ -21,28 +20,30 @@ from cryptbench.support.errors import InputError
 
 _METADATA = "metadata.json"
 _DISK = "box.img"  # as Vagrant calls it
+_BESIDE = "To repeat a run that was made on it, import it with --beside."
 _FILES = {_DISK: "disk.qcow2", "vmlinuz": "vmlinuz", "packages.txt": "packages.txt"}
 
 
 class _Contents(BaseModel):
-    image: str
+    image: str = Field(pattern=f"^{recipes.NAME.pattern}$")
     inputs: str  # the recipe's hash
-    sha256: dict[str, str]
+    sha256: dict[str, Annotated[str, Field(pattern="^[0-9a-f]{64}$")]]
 
-
-def checksum(file: Path) -> str:
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
+    @property
+    def digest(self) -> str:
+        return f"sha256:{self.sha256.get(_DISK)}"
 
 
 def require_shareable(recipe: ImageRecipe) -> None:
+    if recipe.kernel:
+        raise InputError("A box holds an image with its own kernel. Drop `kernel:`, or use `up`.")
     refusal = f"{recipe.name} is not packed, since anyone who got the file would have your"
     if image_build.holds_product_key(recipe):
         raise InputError(
             f"{refusal} product key. `cryptbench up` needs no box. To build the image without the "
             f"key, unset {PRODUCT_KEY} and delete {image_build.folder_of(recipe)} if it exists."
         )
-    if image_build.LICENSED in recipe.downloads:
+    if image_build.holds_licensed_file(recipe):
         supplied = downloads.declared()[image_build.LICENSED]
         raise InputError(
             f"{refusal} licensed {supplied.name}. `cryptbench up` needs no box. To build the image "
@@ -52,8 +53,8 @@ def require_shareable(recipe: ImageRecipe) -> None:
 
 def cached(image: Image) -> Path:
     """Named by its content, so that Vagrant never takes an older box for it."""
-    name = image.folder.name.rpartition("-")[0]
-    file = paths.cache() / "boxes" / f"cryptbench-{name}-{image.digest.partition(':')[2][:12]}.box"
+    digest = image.digest.partition(":")[2]
+    file = paths.cache() / "boxes" / f"cryptbench-{image.name}-{digest[:12]}.box"
     if not file.exists():
         file.parent.mkdir(exist_ok=True)
         pack(image, file, compress=False)
@@ -87,36 +88,44 @@ def pack(image: Image, file: Path, *, compress: bool) -> None:
                 archive.addfile(heading, content)
 
 
-def unpack(file: Path, sha256: str | None) -> Image:
-    """Into the cache, once every checksum is right."""
+def unpack(file: Path, sha256: str | None, *, beside: bool = False) -> Image:
+    """Into the cache, once every checksum is right. `beside`: to be found by its digest alone."""
     if not file.is_file():
         raise InputError(f"There is no file {file}. Name one that `cryptbench image export` wrote.")
     if sha256 and (found := checksum(file)) != sha256.strip().lower().removeprefix("sha256:"):
         raise InputError(f"{file} has the SHA-256 {found}, not {sha256}. Copy it again.")
     try:
         with tarfile.open(file, "r|*") as archive:
-            return _unpack(archive, file)
+            return _unpack(archive, file, beside)
     except (tarfile.TarError, zlib.error, EOFError) as error:
         raise InputError(f"{file} is damaged, or is no image ({error}). Copy it again.") from None
 
 
-def _unpack(archive: tarfile.TarFile, file: Path) -> Image:
-    contents = _read_contents(archive, file)
-    recipe = recipes.recipe(contents.image)
+def _folder_for(contents: _Contents, file: Path) -> Path:
+    recipe = recipes.recipe(contents.image, Path.cwd())
     if recipe.inputs_hash != contents.inputs:
         raise InputError(
             f"{file} holds a {recipe.name} that was built from other inputs than yours. "
-            "Use the version of cryptbench that exported it, with the same supplied files."
+            "Use the version of cryptbench that exported it, with the same supplied files. "
+            + _BESIDE
         )
-    digest = f"sha256:{contents.sha256.get(_DISK)}"
-    if present := image_build.cached(recipe):
-        if present.digest == digest:
-            return present
+    if (present := image_build.cached(recipe)) and present.digest != contents.digest:
         raise InputError(
             f"You have another build of {recipe.name}. To replace it, run `cryptbench down`, "
-            f"delete {present.folder} and import again."
+            f"delete {present.folder} and import again. {_BESIDE}"
         )
-    folder = image_build.folder_of(recipe)
+    return image_build.folder_of(recipe)
+
+
+def _unpack(archive: tarfile.TarFile, file: Path, beside: bool) -> Image:
+    contents = _read_contents(archive, file)
+    if beside:
+        own = paths.cache() / "images" / f"{contents.image}-{contents.digest[-12:]}"
+        folder = (image_build.by_digest(contents.digest) or Image(own)).folder
+    else:
+        folder = _folder_for(contents, file)
+    if Image(folder).disk.exists():
+        return Image(folder)
     draft = Image(Path(f"{folder}.importing"))
     draft.folder.mkdir(parents=True, exist_ok=True)
     try:
@@ -133,7 +142,7 @@ def _unpack(archive: tarfile.TarFile, file: Path) -> Image:
                 sums[member.name] = checksum(draft.folder / _FILES[member.name])
         if sums != contents.sha256 or _DISK not in sums:
             raise InputError(f"{file} is damaged: a checksum is wrong. Copy it again.")
-        (draft.folder / "digest").write_text(f"{digest}\n")
+        (draft.folder / "digest").write_text(f"{contents.digest}\n")
         draft.disk.chmod(0o444)
         draft.folder.rename(folder)
     finally:

@@ -1,9 +1,15 @@
 """A built golden image."""
 
+import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
 PRODUCT_KEY = "CRYPTBENCH_WINDOWS_KEY"  # the variable that the Windows template reads
+
+
+def checksum(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 @dataclass(frozen=True)
@@ -18,6 +24,25 @@ class Image:
     def kernel(self) -> Path:
         """Only a bootstrapped image has one."""
         return self.folder / "vmlinuz"
+
+    @property
+    def name(self) -> str:
+        return self.folder.name.rpartition("-")[0]
+
+    @property
+    def base(self) -> "Image | None":
+        """An image with another kernel holds only what differs from this one."""
+        return Image(self.folder / "base") if (self.folder / "base").is_dir() else None
+
+    @property
+    def release(self) -> str | None:
+        """Of that other kernel."""
+        return (self.folder / "release").read_text().strip() if self.base else None
+
+    @property
+    def packages(self) -> Path:
+        """The name and version of each. Only a Linux image has the list."""
+        return (self.base or self).folder / "packages.txt"
 
     @property
     def key_mark(self) -> Path:

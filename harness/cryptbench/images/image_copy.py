@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from cryptbench.host.site import Site
-from cryptbench.images.image import Image
+from cryptbench.images.image import Image, checksum
 from cryptbench.support.console import say
 
 # Only a copy that arrived whole gets its name.
@@ -19,22 +19,33 @@ chmod 444 "$draft" && sync "$draft" && mv -f "$draft" "$1"
 
 
 def disk(site: Site, image: Image) -> Path:
-    if site.is_system_daemon:
-        return _place(site, image, image.disk, "")
-    return _place(site, image, image.disk, _checksum(image)) if site.host else image.disk
+    if not (site.host or site.is_system_daemon):
+        return image.disk
+    if not image.base:
+        return _place(site, image, image.disk, _identity(image) if site.host else "")
+    # Its digest is not that of its file.
+    below, there = disk(site, image.base), _place(site, image, image.disk, checksum(image.disk))
+    site.run("ln", "-sfn", below.parent, there.parent / "base")
+    return there
+
+
+def disks(site: Site, image: Image) -> dict[str, str]:
+    """The fields of the Terraform module's `machine` that name the image."""
+    below = {"image_base": str(disk(site, image.base))} if image.base else {}
+    return below | {"image": str(disk(site, image))}
 
 
 def kernel(site: Site, image: Image) -> Path:
     return _place(site, image, image.kernel, "") if site.host else image.kernel
 
 
-def _checksum(image: Image) -> str:
+def _identity(image: Image) -> str:
     return image.digest.partition(":")[2]
 
 
-def _place(site: Site, image: Image, file: Path, checksum: str) -> Path:
-    there = Path(site.remote_directory or site.home, "images", _checksum(image), file.name)
+def _place(site: Site, image: Image, file: Path, expected: str) -> Path:
+    there = Path(site.remote_directory or site.home, "images", _identity(image), file.name)
     if site.attempt("test", "-f", there).returncode:
         say(f"Copying {image.folder.name}/{file.name} to {site.title if site.host else site.home}")
-        site.run("sh", "-c", _RECEIVE, "sh", there, checksum, stdin=file)
+        site.run("sh", "-c", _RECEIVE, "sh", there, expected, stdin=file)
     return there

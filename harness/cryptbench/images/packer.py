@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import shlex
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -66,7 +67,13 @@ class Stage:
         command = self._command(action, "tcg")
         return commands.run(command, env=tools.packer_environment(), stdin=stdin.encode())
 
-    def _command(self, action: str, accelerator: str) -> list[str]:
+    def script(self, kvm: bool) -> str:
+        """The build as a line for a shell, with Packer's own time limits."""
+        settings = [f"{name}={value}" for name, value in tools.packer_environment().items()]
+        command = self._command("build", "kvm" if kvm else "tcg", is_watched=False)
+        return shlex.join(["env", "-C", str(self.work), *settings, *command])
+
+    def _command(self, action: str, accelerator: str, is_watched: bool = True) -> list[str]:
         ssh.make_key(self.work / "key")
         variables = self.variables | {
             "output_directory": self.output,
@@ -74,7 +81,7 @@ class Stage:
             "serial_log": self.work / "serial.log",
             "accelerator": accelerator,
             "qemu_binary": system_packages.qemu(),
-            "boot_timeout": _NO_LIMIT,
+            **({"boot_timeout": _NO_LIMIT} if is_watched else {}),
         }
         file = self.work / f"{self.template.name}.pkrvars.json"
         file.write_text(json.dumps(variables, indent=2, default=str))

@@ -3,14 +3,14 @@
 import functools
 import hashlib
 import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal, NamedTuple
 
-from ruamel.yaml import YAML
-
-from cryptbench.images import downloads
+from cryptbench.images import declaration, downloads
+from cryptbench.images.kernels import Kernel
 from cryptbench.support import paths
 from cryptbench.support.errors import InputError, suggest
 
@@ -22,6 +22,15 @@ LINUX_TEMPLATE = paths.DATA / "packer" / "linux"
 CLOUD_TEMPLATE = paths.DATA / "packer" / "cloud"
 WINDOWS_TEMPLATE = paths.DATA / "packer" / "windows"
 VERIFIED = paths.DATA / "docs" / "verified.md"
+SSH_USERS = {"linux": "root", "windows": "cryptbench"}
+NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9.-]*")  # it starts the names of its machines
+
+
+class Pin(NamedTuple):
+    """The one build that an experiment accepts."""
+
+    digest: str
+    place: str  # file and line
 
 
 @dataclass(frozen=True)
@@ -67,10 +76,25 @@ class ImageRecipe:
     cloud: Cloud | None = None
     windows: Windows | None = None
     min_memory_mib: int = 0
+    own_folders: tuple[Path, ...] = ()  # the user's declarations that it is made of
+    kernel: Kernel | None = None  # in place of the one that `base` has
+    base: "ImageRecipe | None" = None
+    pin: Pin | None = None
+
+    @property
+    def key(self) -> str:
+        """Tells it from the other images of one experiment."""
+        return f"{self.name} with {self.kernel.name}" if self.kernel else self.name
+
+    @property
+    def takes_kernels(self) -> bool:
+        return not (self.cloud or self.windows)
 
     @property
     def verified(self) -> str:
         """How far the project has run it: the last cell of its row in docs/verified.md."""
+        if self.own_folders:
+            return "your own"
         rows = (line.strip("| ").split(" | ") for line in VERIFIED.read_text("utf-8").splitlines())
         own = (row[-1] for row in rows if row[0] == "Guest" and f"`{self.name}`" in row[1])
         return next(own, "checked offline")
@@ -82,15 +106,19 @@ class ImageRecipe:
     @property
     def ssh_user(self) -> str:
         """The administrator account that holds the lab's key."""
-        return "cryptbench" if self.windows else "root"
+        return SSH_USERS[self.platform]
+
+    @property
+    def required_downloads(self) -> list[str]:
+        if windows := self.windows:
+            return [windows.iso, windows.drivers, *windows.updates, *windows.payload]
+        return [*filter(None, [self.cloud.disk]), *self.cloud.payload] if self.cloud else []
 
     @property
     def downloads(self) -> list[str]:
         """Those that a build needs, and the optional ones that the user has supplied."""
-        if windows := self.windows:
-            supplied = filter(downloads.is_supplied, windows.optional_payload)
-            return [windows.iso, windows.drivers, *windows.updates, *windows.payload, *supplied]
-        return [*filter(None, [self.cloud.disk]), *self.cloud.payload] if self.cloud else []
+        optional = self.windows.optional_payload if self.windows else ()
+        return [*self.required_downloads, *filter(downloads.is_supplied, optional)]
 
     @property
     def sources(self) -> list[Path]:
@@ -98,7 +126,7 @@ class ImageRecipe:
         if self.windows:
             return [PYTEST, WINDOWS_TEMPLATE]
         if self.cloud:
-            stock = [] if self.cloud.disk else [MINIMAL_CLOUD]
+            stock = [] if self.cloud.disk else [MINIMAL_CLOUD, *self.overlays]
             return [*stock, PYTEST, BOOTSTRAP, CLOUD_TEMPLATE, LINUX_TEMPLATE]
         return [PYTEST, BOOTSTRAP, *self.overlays, LINUX_TEMPLATE]
 
@@ -106,6 +134,12 @@ class ImageRecipe:
         if self.windows:
             return self
         return replace(self, packages=(*self.packages, *sorted(set(extra) - set(self.packages))))
+
+    def with_kernel(self, kernel: Kernel) -> "ImageRecipe":
+        return replace(self, kernel=kernel, base=self, pin=None)
+
+    def pinned(self, pins: Mapping[str, Pin]) -> "ImageRecipe":
+        return replace(self, pin=pins.get(self.key))
 
     @property
     def inputs_hash(self) -> str:
@@ -126,36 +160,71 @@ class ImageRecipe:
         return digest.hexdigest()[:12]
 
 
-def names() -> list[str]:
-    return sorted(file.parent.name for file in FOLDER.glob("*/image.yaml"))
+def names(beside: Path | None = None) -> list[str]:
+    """The shipped images, and those in the images/ of that folder."""
+    folders = [FOLDER, *([beside / "images"] if beside else [])]
+    return sorted({file.parent.name for each in folders for file in each.glob("*/image.yaml")})
 
 
 @functools.cache
-def recipe(name: str) -> ImageRecipe:
+def recipe(name: str, beside: Path | None = None) -> ImageRecipe:
+    """An image in the images/ of that folder wins over a shipped one of its name."""
+    if name not in names(beside):
+        raise InputError(f"Unknown image '{name}'. {suggest(name, names(beside))}")
+    return _read(_folder(name, beside), beside, ())
+
+
+def _folder(name: str, beside: Path | None) -> Path:
+    is_own = beside and (beside / "images" / name / "image.yaml").exists()
+    return (beside / "images" / name).resolve() if beside and is_own else FOLDER / name
+
+
+def _read(folder: Path, beside: Path | None, extenders: tuple[Path, ...]) -> ImageRecipe:
     """What a declaration extends lends it everything but its summary."""
-    if name not in names():
-        raise InputError(f"Unknown image '{name}'. {suggest(name, names())}")
-    declared = YAML(typ="safe").load(FOLDER / name / "image.yaml")
-    base = recipe(declared["extends"]) if "extends" in declared else ImageRecipe(name, "")
-    inherited = (declared.get("renamed", {}).get(package, package) for package in base.packages)
-    kept = (module for module in base.modules if module not in declared.get("without_modules", ()))
-    added = (package for group in declared.get("packages", {}).values() for package in group)
-    return replace(
-        base,
-        **declared.get("bootstrap", {}),
-        name=name,
-        summary=declared["summary"],
+    file, is_own = folder / "image.yaml", folder.parent != FOLDER
+    if not NAME.fullmatch(folder.name):
+        raise InputError(f"{folder}: An image's name holds letters, digits, dots and hyphens only.")
+    declared = declaration.read(file)
+    base = ImageRecipe(folder.name, "")
+    if (parent := declared.extends) is not None:
+        # Yours may extend the shipped image of its own name, and a shipped one never extends yours.
+        beside = beside if is_own and parent != folder.name else None
+        if parent not in (known := names(beside)):
+            raise InputError(f"{file}: `extends`: '{parent}' is unknown. {suggest(parent, known)}")
+        if _folder(parent, beside) in (*extenders, folder):
+            raise InputError(f"{file}: `extends` leads in a circle, through {parent}.")
+        base = _read(_folder(parent, beside), beside, (*extenders, folder))
+    inherited = (declared.renamed.get(package, package) for package in base.packages)
+    kept = (module for module in base.modules if module not in declared.without_modules)
+    added = (package for group in declared.packages.values() for package in group)
+    whole = ImageRecipe(
+        name=folder.name,
+        summary=declared.summary,
+        suite=declared.bootstrap.suite or base.suite,
+        architecture=declared.bootstrap.architecture or base.architecture,
         packages=(*inherited, *added),
-        checks=(*base.checks, *declared.get("checks", ())),
-        modules=(*kept, *declared.get("modules", ())),
-        overlays=(*base.overlays, *(FOLDER / name).glob("overlay")),
-        cloud=_overridden(Cloud, base.cloud, declared.get("cloud")),
-        windows=_overridden(Windows, base.windows, declared.get("windows")),
-        min_memory_mib=declared.get("min_memory_mib", base.min_memory_mib),
+        checks=(*base.checks, *declared.checks),
+        modules=(*kept, *declared.modules),
+        overlays=(*base.overlays, *folder.glob("overlay")),
+        cloud=declaration.section(file, Cloud, base.cloud, declared.cloud),
+        windows=declaration.section(file, Windows, base.windows, declared.windows),
+        min_memory_mib=declared.min_memory_mib or base.min_memory_mib,
+        own_folders=(*base.own_folders, *([folder] if is_own else [])),
     )
+    if problem := _problem(whole):
+        raise InputError(f"{file}: {problem}")
+    return whole
 
 
-def _overridden(kind: type, inherited: Any, declared: dict[str, Any] | None) -> Any:
-    if declared is None:
-        return inherited
-    return replace(inherited, **declared) if inherited else kind(**declared)
+def _problem(image: ImageRecipe) -> str | None:
+    if not (image.suite or image.windows or (image.cloud and image.cloud.disk)):
+        return "It needs `extends`, `bootstrap.suite`, `cloud.disk` or `windows`."
+    if image.windows and (image.suite or image.cloud or image.packages or image.checks):
+        return "`windows` does not go with `bootstrap`, `cloud`, `packages` or `checks`."
+    if image.overlays and (image.windows or (image.cloud and image.cloud.disk)):
+        return "Only a bootstrapped image takes an overlay folder."
+    named = [*image.required_downloads, *(image.windows.optional_payload if image.windows else ())]
+    for name in named:
+        if name not in (known := downloads.declared()):
+            return f"'{name}' is not in {downloads.DECLARATIONS}. {suggest(name, known)}"
+    return None

@@ -10,9 +10,10 @@ from typing import NamedTuple
 from cryptbench.analysis import quantities
 from cryptbench.analysis.quantities import DecimalMark, Quantity, parse_unit, unit_in
 from cryptbench.importer.layouts import IMPLIED_UNIT, NO_VALUE, REQUIRED
-from cryptbench.results.records import Cell, Level, Status
+from cryptbench.results.records import Cell, Level
 from cryptbench.support.errors import InputError
 from cryptbench.support.tabular import Table, TableRow
+from cryptbench_guest.contract.record import Status
 
 UNNAMED_MACHINE = "imported"
 METRIC_OF_UNIT = {"B/s": "throughput", "s": "time"}

@@ -1,151 +1,126 @@
-"""The sentences that open the report: what each choice costs, and which are best."""
+"""The answer in sentences. The terminal and the report's first page both show this."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+import shlex
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 
-from cryptbench.analysis.series import CPU_COSTS, Place, SeriesKey, collect
-from cryptbench.analysis.summary import Row
-from cryptbench.analysis.units import display_unit
-from cryptbench.report import words
-from cryptbench.report.ranking import tied_for_best, why_not_ranked
-from cryptbench.report.run import Contest, Run, grouped, has_no_result
+from cryptbench.analysis.budget import WORST_FIRST, Standing
+from cryptbench.analysis.series import CPU_COSTS
+from cryptbench.analysis.stopping import rounds_to_settle
+from cryptbench.report import claims, conditions, costs, words
+from cryptbench.report.cautions import assurance, cautions
+from cryptbench.report.costs import Cost
+from cryptbench.report.run import Run
+from cryptbench.results.folder import ResultsFolder
+from cryptbench.results.manifest import HEADLINE
 
-MOST_NAMED = 3
-
-
-class Finding(NamedTuple):
-    subject: str
-    text: str  # continues the sentence that the subject starts
-
-
-class Phrases(NamedTuple):
-    multiple: str  # follows "2×"
-    slower: str
-    faster: str
-    best: str
-
-
-CPU = Phrases("as much", "uses more CPU than", "uses less CPU than", "the lowest CPU cost")
-SPEED = Phrases("as fast", "is slower than", "is faster than", "the highest speed")
-TIME = Phrases("as long", "takes longer than", "takes less time than", "the shortest time")
+STANDINGS: dict[Standing, str] = {
+    "within": "within budget",
+    "over": "over budget",
+    "cannot tell": "cannot tell",
+}
+# What each clock lets one conclude, in one line of a terminal.
+_CONCLUSIONS = {
+    "kvm": "Real time in a VM on this host. Other hardware will differ.",
+    "native": "Real time on this machine. Other hardware will differ.",
+    "counted": "It counts instructions, not time, and predicts no real speed.",
+    "emulated": "An emulator misranks ciphers, and predicts no real speed.",
+    "imported": "The lab has checked neither the method nor the encryption.",
+}
 
 
-def costs(run: Run, rows: Sequence[Row]) -> list[Finding]:
-    """One finding for each thing that is compared with a baseline."""
-    compared = [row for row in rows if row.leading and row.baseline_cell]
-    groups = grouped(compared, lambda row: (run.subject(row), row.baseline)).values()
-    return [
-        Finding(run.subject(own[0]), ". It ".join(_cost_clauses(run, own)) + ".")
-        for own in sorted(groups, key=has_no_result)
+@dataclass(frozen=True)
+class Answer:
+    question: str
+    outline: Sequence[str]  # what was measured
+    against: str  # what the costs are relative to
+    tallies: Sequence[str]  # of the budget and the claims
+    costs: Sequence[Cost]
+    best: Sequence[str]
+    clock: Sequence[str]
+    cautions: Sequence[str]  # what got no verdict and why, the gravest first
+    conditions: Mapping[str, str]
+    limits: Sequence[str]
+
+    def gravest(self, count: int) -> list[Cost]:
+        """All costs in reading order or, if there are more, those that matter most."""
+        if len(self.costs) <= count:
+            return list(self.costs)
+        return sorted(self.costs, key=lambda cost: cost.gravity)[:count]
+
+    def heading(self, shown: int) -> str:
+        some = f"the worst {shown} of {len(self.costs)}, " if shown < len(self.costs) else ""
+        return f"{self.against}, {some}with 95% intervals"
+
+
+def answer(run: Run) -> Answer:
+    found = costs.costs(run)
+    proof = {"Proof": text} if (text := assurance(run)) else {}
+    in_memory = "" if run.disk_rows or not run.memory_rows else ", in memory"
+    return Answer(
+        question=_question(run, found),
+        outline=conditions.outline(run),
+        against=f"Against {words.shorten(run.baseline_name, 32)}{in_memory}",
+        tallies=[text for text in (_budget_tally(run, found), claims.tally(run)) if text],
+        costs=found,
+        best=costs.best(run),
+        clock=list(_about_the_clock(run)),
+        cautions=cautions(run),
+        conditions=conditions.conditions(run) | proof,
+        limits=list(conditions.limits(run)),
+    )
+
+
+def next_commands(run: Run, folder: ResultsFolder) -> Iterator[list[str]]:
+    """The most useful first, each as words that are quoted for a shell."""
+    if "imported" in run.clocks or not folder.experiment_file.is_file():
+        return
+    if run.unfinished:
+        yield ["cryptbench resume", path_word(folder.path)]
+        return
+    if "counted" in run.clocks and any(row.n for row in run.rows):
+        yield ["cryptbench run", path_word(folder.experiment_file), "--target here"]
+    if more := rounds_to_settle(run.answer_rows, run.checks, run.manifest.design):
+        yield ["cryptbench extend", path_word(folder.path), f"--rounds {more}"]
+
+
+def path_word(path: Path) -> str:
+    here = Path.cwd()
+    text = str(path.relative_to(here) if path.is_relative_to(here) else path)
+    return shlex.quote(f"./{text}" if text.startswith("-") else text)
+
+
+def _about_the_clock(run: Run) -> Iterator[str]:
+    for clock in run.clocks:
+        yield f"Clock: {clock}. {_CONCLUSIONS[clock]}"
+
+
+def _question(run: Run, found: Sequence[Cost]) -> str:
+    if not found:
+        return "What was measured?"
+    subjects = words.listing([words.shorten(cost.subject, 44) for cost in found], 3)
+    if len(subjects) > 70:
+        subjects = f"these {len(found)} set-ups"
+    verb, baseline = "do" if found[1:] else "does", words.shorten(run.baseline_name, 44)
+    return f"What {verb} {subjects} cost, compared with {baseline}?"
+
+
+def _limited(run: Run, metric: str) -> str:
+    if metric in CPU_COSTS and "counted" in run.clocks:
+        return "in instructions"
+    return "" if metric == HEADLINE else f"in {words.metric_name(metric)}"
+
+
+def _budget_tally(run: Run, found: Sequence[Cost]) -> str:
+    if not (budget := run.manifest.design.budget):
+        return ""
+    limits = [
+        f"{words.percent(share)} worse" + f" {words.shorten(_limited(run, name), 30)}".rstrip()
+        for name, share in budget.items()
     ]
-
-
-def best(run: Run, rows: Sequence[Row]) -> list[Finding]:
-    """One finding for each set of winners, and for each reason to name none."""
-    rankable = [row for row in rows if row.leading and row.value and not row.withheld]
-    contests = [
-        Contest(contest.title, field)
-        for contest in run.contests(rankable)
-        if len(field := [row for row in contest.rows if _competes(run, row)]) > 1
-    ]
-    series = {
-        key._replace(unit=display_unit(key.unit)): each
-        for key, each in (collect(run.trials, run.manifest) if contests else {}).items()
-    }
-    wins = []
-    unranked = defaultdict(list)
-    for contest in contests:
-        by_cell = {row.cell: row for row in contest.rows}
-        entrants = [
-            series[SeriesKey(Place(row.clock, row.host, row.cell), row.metric, row.unit)]
-            for row in contest.rows
-        ]
-        if reason := why_not_ranked(entrants):
-            unranked[reason].append(contest.title)
-        elif all(each.positive for each in entrants):
-            tied = tied_for_best(entrants, run.manifest.design)
-            winners = tuple(run.subject(by_cell[each.key.place.cell]) for each in tied)
-            wins.append((winners, _phrases(contest.rows[0]).best, contest.title))
-
-    settings = run.contests(row for row in rows if row.leading)
-    findings = []
-    for (winners, prize), won in grouped(wins, lambda win: win[:2]).items():
-        if winners:
-            verb = "has" if len(winners) == 1 else "are tied for"
-            where = f"on {words.listing([title for *_, title in won])}"
-            if len(won) == len(settings) > 2:
-                where = "throughout"
-            findings.append(Finding(words.listing(winners), f"{verb} {prize} {where}."))
-    return findings + [
-        Finding("Nothing", f"is named best on {words.listing(titles)}, as {reason}.")
-        for reason, titles in unranked.items()
-    ]
-
-
-def _competes(run: Run, row: Row) -> bool:
-    """Among schemes, doing no encryption is not a way to win."""
-    if run.manifest.design.compared == "scheme" and row.is_baseline:
-        return row.scheme in run.encrypting
-    return "scheme" not in run.compared_axes or row.scheme not in run.controls
-
-
-def _phrases(row: Row) -> Phrases:
-    if row.metric in CPU_COSTS:
-        return CPU
-    if row.higher_is_better:
-        return SPEED
-    if row.unit.endswith("s") or row.unit in ("min", "h"):
-        return TIME
-    name = words.metric_name(row.metric)
-    return Phrases(f"the {name}", "does worse than", "does better than", f"the lowest {name}")
-
-
-def _cost_clauses(run: Run, rows: Sequence[Row]) -> Iterator[str]:
-    baseline = rows[0].baseline
-    by_verdict = grouped(rows, lambda row: row.verdict)
-
-    def where(some: Sequence[Row]) -> str:
-        if len(some) == len(rows) > 2:
-            return "throughout"
-        if len(some) > MOST_NAMED:
-            return f"in {len(some)} of {len(rows)} comparisons"
-        return f"on {words.listing([run.setting(row) for row in some])}"
-
-    for verdict in ("slower", "faster"):
-        for phrases, some in grouped(by_verdict.get(verdict, []), _phrases).items():
-            claim = f"{getattr(phrases, verdict)} {baseline}"
-            if unsized := [row for row in some if row.withheld]:
-                yield f"{claim} {where(unsized)}"
-            if not (some := [row for row in some if not row.withheld]):
-                continue
-            (least, low), (most, high) = _extremes(some)
-            start = f"{low} {phrases.multiple} on {run.setting(least)}"
-            end = f"{high} on {run.setting(most)}"
-            if low == high:
-                yield f"{claim} {where(some)}: {low} {phrases.multiple}"
-            elif len(some) == 2:
-                yield f"{claim}: {start}, and {end}"
-            else:
-                yield f"{claim} {where(some)}: from {start} to {end}"
-    if some := by_verdict.get("equivalent", []):
-        yield f"is within {words.percent(run.manifest.design.margin)} of {baseline} {where(some)}"
-    for phrases, some in grouped(by_verdict.get("inconclusive", []), _phrases).items():
-        clause = f"is inconclusive against {baseline} {where(some)}"
-        if not any(row.withheld for row in some):
-            seen = " to ".join(dict.fromkeys(text for _, text in _extremes(some)))
-            clause += f" ({seen} {phrases.multiple})"
-        yield clause
-    unjudged = grouped(by_verdict.get(None, []), lambda row: row.withheld)
-    for reason, some in grouped(unjudged.get(True, []), lambda row: row.remark).items():
-        yield f"is not compared with {baseline} {where(some)}, as {reason.partition(': ')[0]}"
-    for status, some in grouped(unjudged.get(False, []), lambda row: row.status).items():
-        if status == "ok":
-            yield f"has no figure from {baseline} to compare with {where(some)}"
-        else:
-            yield f"has no result {where(some)} ({status})"
-
-
-def _extremes(rows: Sequence[Row]) -> list[tuple[Row, str]]:
-    ordered = sorted(rows, key=lambda row: row.ratio or 0)
-    return [(row, words.times(row.ratio or 0)) for row in (ordered[0], ordered[-1])]
+    counts = Counter(cost.standing for cost in found)
+    tally = ", ".join(f"{counts[each]} {each}" for each in WORST_FIRST if counts[each])
+    tally = tally or "cannot tell, as nothing is compared"
+    return f"Budget: {tally}. The limit is {words.listing(limits, 3)}."

@@ -8,7 +8,8 @@ from rich.text import Text
 from cryptbench.analysis.comparing import Change
 from cryptbench.analysis.differences import Difference
 from cryptbench.analysis.units import format_figure
-from cryptbench.report.terminal import new_table, print_cause, printable, ratio_cells
+from cryptbench.report.terminal import new_table, print_cause, ratio_cells
+from cryptbench.report.words import printable
 from cryptbench.support.console import out
 
 

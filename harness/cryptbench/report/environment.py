@@ -38,6 +38,8 @@ def environment(run: Run) -> Section:
 def _design(manifest: Manifest) -> Iterator[tuple[str, str]]:
     design = manifest.design
     yield "cryptbench", manifest.cryptbench
+    if manifest.description:
+        yield "description", manifest.description
     yield "started", manifest.created
     yield "clock", manifest.clock
     yield "compared factor", design.compared

@@ -13,7 +13,7 @@ MOST_LINES_UNFOLDED = 30
 
 
 def evidence(run: Run) -> Section:
-    paragraphs = []
+    paragraphs = list(run.manifest.notes)
     if "imported" in run.clocks:
         paragraphs.append(
             "Imported results were not verified. They come with no proof of encryption, "

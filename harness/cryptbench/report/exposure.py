@@ -3,7 +3,7 @@
 from cryptbench.report import words
 from cryptbench.report.blocks import Entry, Section, Table, labels
 from cryptbench.report.run import Run
-from cryptbench.results.records import Exposure
+from cryptbench_guest.contract.record import Exposure
 
 _TONES = {"readable": "slower", "rounded": "slower", "unnoticed": "slower", None: "missing"}
 

@@ -7,10 +7,12 @@ from typing import NamedTuple
 from matplotlib.figure import Figure
 
 from cryptbench.analysis.summary import Row
-from cryptbench.report import words
+from cryptbench.report import effects, words
 from cryptbench.report.blocks import Chart
 from cryptbench.report.charts import canvas, curves, drift, grids, latency, ratios, strips, traces
+from cryptbench.report.charts.costs import draw_costs
 from cryptbench.report.charts.values import draw_values
+from cryptbench.report.costs import Cost
 from cryptbench.report.run import Contest, Run, grouped, has_no_result
 from cryptbench.report.samples import Sample
 
@@ -27,6 +29,17 @@ class Sketch(NamedTuple):
     draw: Callable[[], Figure]
 
 
+def cost_chart(run: Run, costs: Sequence[Cost]) -> Chart | None:
+    rows = [row for cost in costs for row in cost.rows if row.verdict and ratios.is_drawable(row)]
+    if not rows:
+        return None
+    # Better lies on one side only, so the more common direction is drawn.
+    rows = max(grouped(rows, lambda row: row.higher_is_better).values(), key=len)
+    what = words.listing(list(dict.fromkeys(effects.wording(row).quantity for row in rows)), 2)
+    title = words.shorten(f"{what[:1].upper()}{what[1:]}, against {run.baseline_name}", 70)
+    return _drawn(run, [Sketch(title, partial(draw_costs, run, rows))], "answer", _key(run))[0]
+
+
 def ratio_charts(run: Run, rows: Sequence[Row], name: str, title: str) -> list[Chart]:
     sketches = []
     # Better lies on one side only of any figure.
@@ -39,9 +52,7 @@ def ratio_charts(run: Run, rows: Sequence[Row], name: str, title: str) -> list[C
         what = words.metric_name(metrics.pop()) if len(metrics) == 1 else title
         caption = f"Ratio to {run.baseline_name}: {what}"
         sketches += _paged(contests, caption, partial(ratios.draw_ratios, run))
-    margin = words.percent(run.manifest.design.margin)
-    note = f"Lines are 95% intervals. The grey band is the margin of {margin}."
-    return _drawn(run, sketches, name, note, MOST_RATIO_FIGURES)
+    return _drawn(run, sketches, name, _key(run), MOST_RATIO_FIGURES)
 
 
 def value_charts(run: Run, rows: Sequence[Row], name: str) -> list[Chart]:
@@ -96,6 +107,11 @@ def drift_charts(run: Run, samples: Sequence[Sample], name: str, title: str) -> 
     if not any(sample.row.n > 1 for sample in shown):
         return []
     return _drawn(run, [Sketch(f"Samples: {title}", partial(drift.draw_drift, shown))], name, "")
+
+
+def _key(run: Run) -> str:
+    margin = words.percent(run.manifest.design.margin)
+    return f"Lines are 95% intervals. The grey band is the margin of {margin}."
 
 
 def _with_metric(contest: Contest) -> Contest:

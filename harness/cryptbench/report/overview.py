@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from cryptbench.analysis.summary import Row
-from cryptbench.report import words
+from cryptbench.report import effects, words
 from cryptbench.report.blocks import Column, Entry, Table, labels
 from cryptbench.report.run import Run, batches, grouped, has_no_result
 
@@ -63,13 +63,11 @@ def _entry(row: Row) -> Entry:
         return Entry(row.status, tone="missing")
     if row.withheld:
         value = "no ratio" if row.value is None else words.quantity(row.value, row.unit)
-        return Entry(value, row.verdict or "withheld", row.verdict or "missing")
-    if row.value is None:  # hosts together have a ratio alone
-        verdict = row.verdict or "baseline" * row.is_baseline
-        return Entry(words.times(row.ratio) if row.ratio else "no ratio", verdict, verdict)
-    value = words.quantity(row.value, row.unit)
+        return Entry(value, effects.verdict_name(row) or "withheld", row.verdict or "missing")
+    value = "" if row.value is None else words.quantity(row.value, row.unit)  # hosts have none
     if row.is_baseline:
-        return Entry(value, "baseline", "baseline")
+        return Entry(value or words.times(1), "baseline", "baseline")
     if row.ratio is None or row.verdict is None:
-        return Entry(value)
-    return Entry(words.times(row.ratio), f"{value}, {row.verdict}", row.verdict)
+        return Entry(value or "no ratio")
+    detail = ", ".join(filter(None, (words.interval(row), value, effects.verdict_name(row))))
+    return Entry(words.times(row.ratio), detail, row.verdict)

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
 
+from cryptbench.analysis.budget import Check, check_budget
 from cryptbench.analysis.judging import Judgement, judge
-from cryptbench.analysis.summary import Row
+from cryptbench.analysis.series import ALL_HOSTS, unfinished_cells
+from cryptbench.analysis.summary import Row, summarise
 from cryptbench.results.clocks import Clock
 from cryptbench.results.manifest import Manifest
 from cryptbench.results.records import Cell, Trial
@@ -50,6 +52,44 @@ class Run:
     trials: Sequence[Trial]
     rows: Sequence[Row]
     pooled: Sequence[Row] = ()  # the ratios of several hosts together
+
+    @classmethod
+    def of(cls, manifest: Manifest, trials: Sequence[Trial]) -> "Run":
+        parts = grouped(summarise(trials, manifest), lambda row: row.host == ALL_HOSTS)
+        return cls(manifest, trials, parts.get(False, []), parts.get(True, []))
+
+    @property
+    def overall_rows(self) -> Sequence[Row]:
+        """Each cell once, however many hosts ran it."""
+        return self.pooled or self.rows
+
+    @cached_property
+    def answer_rows(self) -> list[Row]:
+        """Those that the answer is about: what ran in memory only if nothing ran on a disk."""
+        in_memory = not self.disk_rows
+        rows = self.overall_rows
+        return [row for row in rows if not row.workload or self._in_memory(row) == in_memory]
+
+    @cached_property
+    def has_several_settings(self) -> bool:
+        return len({self.setting(row) for row in self.overall_rows if row.workload}) > 1
+
+    @cached_property
+    def checks(self) -> list[Check]:
+        return check_budget(self.overall_rows, self.manifest.design.budget)
+
+    @cached_property
+    def unfinished(self) -> dict[Cell, int]:
+        return unfinished_cells(self.trials, self.manifest)
+
+    @cached_property
+    def rounds(self) -> int:
+        return max((trial.round for trial in self.measured), default=0)
+
+    @cached_property
+    def examples(self) -> list[Trial]:
+        """A trial of each cell that has a result."""
+        return [row.series.example for row in self.rows if row.leading and row.n]
 
     @cached_property
     def compared_axes(self) -> list[str]:
@@ -121,6 +161,9 @@ class Run:
     def judgements(self) -> list[Judgement]:
         return judge(self.manifest, self.trials)
 
+    def baseline_of(self, row: Row) -> Row | None:
+        return self._by_series.get(row.series.baseline_key)
+
     def chartable(self, rows: Sequence[Row]) -> list[Row]:
         """Without withheld rows, and baselines that they leave alone: a figure would compare."""
 
@@ -146,6 +189,7 @@ class Run:
     def setting(self, item: Row | Trial) -> str:
         """What it is compared on: usually the workload."""
         axes = [axis for axis in ("workload", *self.varied) if axis not in self.compared_axes]
+        axes = [axis for axis in axes if (axis, item.host) != ("host", ALL_HOSTS)]
         return " / ".join(
             self._machine_names[item.machine] if axis == "machine" else getattr(item, axis)
             for axis in axes or ["scheme"]
@@ -166,6 +210,10 @@ class Run:
                 title += f" (against {first.baseline})"
             contests.append(Contest(title, sorted(group, key=lambda row: not row.is_baseline)))
         return contests
+
+    @cached_property
+    def _by_series(self) -> dict[Hashable, Row]:
+        return {row.series.key: row for row in self.rows}
 
     @cached_property
     def _machine_names(self) -> dict[str, str]:

@@ -23,7 +23,6 @@ def build_sections(run: Run) -> list[Section]:
         claims(run),
         _across_hosts(run),
         _overview(run),
-        exposure(run),
         *([cpu, speed] if _cpu_leads(run) else [speed, cpu]),
         _latency(run),
         _other_metrics(run),
@@ -31,6 +30,7 @@ def build_sections(run: Run) -> list[Section]:
         Section("grids", "File and record sizes", charts=figures.grid_charts(run)),
         Section("traces", "Block traces", charts=figures.trace_charts(run)),
         _in_memory(run),
+        exposure(run),
         _samples(run),
         _all_results(run),
     ]
@@ -50,7 +50,7 @@ def _overview(run: Run) -> Section:
         margin = words.percent(run.manifest.design.margin)
         paragraphs.append(
             f"A ratio is a cell's value over that of {run.baseline_name}. It is equivalent when "
-            f"its 95% interval lies within {margin} of 1. Otherwise it is slower or faster when "
+            f"its 95% interval lies within {margin} of 1. Otherwise it is worse or better when "
             "the difference stands after correcting for the number of comparisons, and "
             "inconclusive when it does not."
         )
@@ -75,6 +75,8 @@ def _cpu(run: Run) -> Section:
     per_gib = {row.workload for row in rows if row.metric == CPU_COSTS[0]}
     rows = [row for row in rows if row.metric == CPU_COSTS[0] or row.workload not in per_gib]
     text = "The whole guest's CPU is counted, since kernel workers and FUSE daemons do the work."
+    if "counted" in run.clocks:
+        text += " Under the counted clock, a second stands for a billion instructions."
     charts = figures.ratio_charts(run, rows, "cpu-ratios", "CPU cost")
     charts += figures.value_charts(run, rows, "cpu-values")
     return Section("cpu", "CPU cost", [] if "imported" in run.clocks else [text], charts)

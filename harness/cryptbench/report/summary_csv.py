@@ -3,10 +3,12 @@
 import csv
 import io
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 
 from cryptbench.analysis.summary import Row
+from cryptbench.report.factors import factor_columns, levels
+from cryptbench.results.manifest import Manifest
 from cryptbench.support import own_files
 
 COLUMNS = (
@@ -18,12 +20,15 @@ COLUMNS = (
 _INNER_FORMULA = re.compile(r'(?<=[;\t\r\n])(?=[ "]*[-=+@])')
 
 
-def write_summary(rows: Iterable[Row], path: Path) -> None:
+def write_summary(rows: Sequence[Row], manifest: Manifest, path: Path) -> None:
+    factors = factor_columns([row.series.example for row in rows], manifest)
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(COLUMNS)
+    writer.writerow(map(spreadsheet_cell, (*COLUMNS, *factors)))
     for row in rows:
-        writer.writerow(spreadsheet_cell(getattr(row, column)) for column in COLUMNS)
+        own = levels(row.series.example, manifest)
+        values = (*(getattr(row, column) for column in COLUMNS), *map(own.get, factors))
+        writer.writerow(map(spreadsheet_cell, values))
     own_files.write(path, text.getvalue().encode())
 
 
@@ -34,7 +39,7 @@ def spreadsheet_cell(value: object) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, int | float):
-        return f"{value:.12g}"
+        return str(value) if isinstance(value, int) else f"{value:.12g}"
     text = " ".join(map(str, value)) if isinstance(value, tuple) else str(value)
     is_formula = text.startswith(("\t", "\r")) or text.lstrip().startswith(("=", "+", "-", "@"))
     return ("'" if is_formula else "") + _INNER_FORMULA.sub("'", text)

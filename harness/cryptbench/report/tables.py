@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from cryptbench.analysis.summary import Row
-from cryptbench.report import words
+from cryptbench.report import effects, words
 from cryptbench.report.blocks import Column, Entry, Table, labels, numbers, without_empty_columns
 from cryptbench.report.charts.latency import PERCENTILES, percentiles_by_place
 from cryptbench.report.run import Run
@@ -77,7 +77,7 @@ def _verdict(row: Row) -> Entry:
     if row.withheld and not row.verdict:
         return Entry("withheld", tone="missing")
     verdict = "baseline" if row.is_baseline else row.verdict or ""
-    return Entry(verdict, tone=verdict)
+    return Entry(effects.verdict_name(row) or verdict, tone=verdict)
 
 
 def _remark(row: Row) -> str:

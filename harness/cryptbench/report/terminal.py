@@ -1,4 +1,4 @@
-"""The table that ends a run."""
+"""The table of every cell that `--table` prints."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -16,6 +16,7 @@ from cryptbench.analysis.judging import Judgement
 from cryptbench.analysis.series import ALL_HOSTS, LeftOut
 from cryptbench.analysis.summary import Row
 from cryptbench.analysis.units import format_figure
+from cryptbench.report.words import printable
 from cryptbench.results.clocks import MEANING
 from cryptbench.results.manifest import Manifest
 from cryptbench.support.console import out
@@ -72,11 +73,6 @@ def print_cause(cause: str, cells: Sequence[str]) -> None:
     more = f" and {len(names) - MOST_CELLS_NAMED} more" if names[MOST_CELLS_NAMED:] else ""
     out.print(printable(cause), style=None if cause.startswith("note") else "yellow")
     _print_indented(f"{'; '.join(names[:MOST_CELLS_NAMED])}{more}")
-
-
-def printable(text: str) -> str:
-    """Text from a file or a guest, on one line and unable to steer the terminal."""
-    return "".join(char if char.isprintable() else " " for char in text)
 
 
 def new_table(label: str, *figures: str) -> Table:

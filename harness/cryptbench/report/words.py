@@ -33,7 +33,7 @@ def direction(row: Row) -> str:
 
 
 def printable(text: str) -> str:
-    """One line without the control characters that XML, LaTeX and PDF cannot hold."""
+    """One line without the control characters that steer a terminal or break XML and LaTeX."""
     return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
 
 

@@ -4,9 +4,10 @@ import re
 from typing import Literal
 
 LabClock = Literal["kvm", "counted", "emulated"]
-Clock = Literal["kvm", "counted", "emulated", "imported"]
+Clock = Literal["native", "kvm", "counted", "emulated", "imported"]
 
 MEANING: dict[Clock, str] = {
+    "native": "Real time on a real machine, with no VM.",
     "kvm": "Real time on the host's own CPU.",
     "counted": (
         "Guest time is derived from executed instructions. "

@@ -4,7 +4,7 @@ from pydantic import JsonValue
 
 from cryptbench.results.claims import Claim
 from cryptbench.results.clocks import Clock
-from cryptbench.results.records import Level, Record
+from cryptbench.results.records import Cell, Level, Record
 
 FORMAT_VERSION = 1
 HEADLINE = "headline"  # in a budget, the first metric of each workload
@@ -28,6 +28,45 @@ class MachineRecord(Record):
     guest: dict[str, JsonValue]  # kernel, cpu_flags, crypto_drivers, tools, and so on
 
 
+class StoredVariant(Record):
+    """A scheme or workload as it was planned. A file is a path within the folder."""
+
+    name: str
+    label: str
+    options: dict[str, Level | None]
+    given: list[str]  # those that the experiment set
+    varying: list[str]
+
+
+class StoredCell(Record):
+    cell: Cell
+    baseline: Cell | None
+    skip: str | None
+
+
+class StoredPlan(Record):
+    """An extension adds to the end of each list, so a position never changes."""
+
+    plugins: list[str]
+    schemes: list[StoredVariant]
+    workloads: list[StoredVariant]
+    cells: list[StoredCell]
+    inputs: str  # a digest of the plug-ins and the other files
+
+
+class Extension(Record):
+    """Rounds that were added to a finished run. Their number was fixed before the first."""
+
+    created: str
+    first_round: int
+    last_round: int
+    cells: list[Cell]
+
+    @property
+    def rounds(self) -> range:
+        return range(self.first_round, self.last_round + 1)
+
+
 class Manifest(Record):
     format: int = FORMAT_VERSION
     cryptbench: str  # the version that wrote it
@@ -42,5 +81,7 @@ class Manifest(Record):
     hosts: dict[str, dict[str, JsonValue]] = {}  # in place of `host`, when the run had `hosts:`
     machines: dict[str, MachineRecord] = {}  # by label
     machine_differences: dict[str, dict[str, JsonValue]] = {}  # property, then machine label
+    plan: StoredPlan | None = None  # None for an import, and before version 0.3
+    extensions: list[Extension] = []
     imported_trials: int | None = None  # how many `import` wrote
     notes: list[str] = []  # warnings, and why the rounds stopped

@@ -6,12 +6,19 @@ from typing import Literal, NamedTuple
 from pydantic import BaseModel, ConfigDict
 
 from cryptbench.results.clocks import Clock
+from cryptbench_guest.contract.record import (
+    Exposure,
+    GridPoint,
+    Handling,
+    Proof,
+    Status,
+    Timing,
+    Trace,
+    Traffic,
+)
 
 Level = bool | int | float | str
 Kind = Literal["measure", "warmup", "proof", "trace"]
-Status = Literal["ok", "invalid", "skipped", "failed", "timeout", "too-fast"]
-
-CPU_BOUND = 0.8  # the share of one CPU from which more CPU work makes a trial longer
 
 
 class Record(BaseModel):
@@ -40,86 +47,6 @@ class Metric(Record):
         return None if self.amount is None or self.per <= 0 else self.amount / self.per
 
 
-class Traffic(Record):
-    """What the workload moved, beside what reached the backing device in the same time."""
-
-    cache: Literal["cold", "mixed", "warm"]
-    read_bytes: int
-    written_bytes: int
-    device_read_bytes: int
-    device_written_bytes: int
-    device_flushes: int | None  # None: Windows does not count them
-
-    @property
-    def share(self) -> float | None:
-        moved = self.read_bytes + self.written_bytes
-        return (self.device_read_bytes + self.device_written_bytes) / moved if moved else None
-
-
-class Timing(Record):
-    """The sum of a trial's windows."""
-
-    seconds: float
-    cpu_seconds: float  # the whole guest's, without the next
-    medium_cpu_seconds: float  # a modelled medium copies on the guest's CPU, which a disk does not
-
-    @property
-    def medium_drag(self) -> float:
-        """The share of the time that the medium's own work took from a CPU-bound trial."""
-        busy = self.cpu_seconds + self.medium_cpu_seconds
-        return self.medium_cpu_seconds / busy if busy > CPU_BOUND * self.seconds else 0
-
-
-class Proof(Record):
-    """The search of the closed backing store for what was written through the scheme."""
-
-    marker_expected: bool  # true for plain and null ciphers: the control
-    marker_found: bool
-    pattern_found: bool | None = None  # equal blocks stayed equal. None: it was not looked for
-    searched_bytes: int
-    read_back: bool
-
-
-class Exposure(Record):
-    """What the closed volume shows without its key. None: it was not measured."""
-
-    names: Literal["readable", "hidden"] | None = None
-    sizes: Literal["readable", "rounded", "hidden"] | None = None
-    shape: Literal["readable", "hidden"] | None = None  # of the tree of directories
-    flipped_bit: Literal["detected", "unnoticed"] | None = None
-    garbled_bytes: int | None = None  # from the first wrong byte to the last, if unnoticed
-
-
-class GridPoint(Record):
-    """One cell of IOzone's table."""
-
-    operation: str
-    file_bytes: int
-    record_bytes: int
-    bytes_per_second: float
-
-
-class TraceRequest(NamedTuple):
-    seconds: float
-    offset: int
-    write: bool
-
-
-class TraceInterval(NamedTuple):
-    seconds: float  # where the interval starts
-    read_bytes: int
-    written_bytes: int
-    seeks: int
-
-
-class Trace(Record):
-    """A block trace: totals for every interval, and an even sample of the requests."""
-
-    interval_seconds: float
-    intervals: list[TraceInterval]
-    requests: list[TraceRequest]
-
-
 class Outcome(Record):
     """The guest's account of a trial."""
 
@@ -131,7 +58,7 @@ class Outcome(Record):
     settings: dict[str, Level] = {}  # read back from the live volume
     options: dict[str, Level] = {}  # the workload's, after default sizes grew
     passes: int = 1  # repetitions that were needed to reach the minimum duration
-    direct_io: Literal["honoured", "ignored", "refused"] | None = None
+    direct_io: Handling | None = None
     depth: float | None = None  # the queue depth that was reached
     in_memory: bool = False  # no disk took part, so it is shown apart
     notes: list[str] = []

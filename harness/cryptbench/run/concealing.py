@@ -19,7 +19,8 @@ _GUEST_ACCOUNTS = ("root", "cryptbench")
 
 def concealer(plan: Plan) -> Callable[[str], str]:
     words = dict(_of_this_computer())
-    for host in plan.experiment.hosts:
+    target = plan.experiment.target
+    for host in (*plan.experiment.hosts, *([target.host] if target and target.host else [])):
         words |= _of_host(host)
     # A secret is found inside a word too, as in -Psecret.
     secrets = dict(_secrets(plan))

@@ -1,66 +1,58 @@
-"""Collects the manifest, and confirms that each machine is the one that was asked for."""
+"""Collects the manifest."""
 
-import hashlib
-import hmac
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from cryptbench import __version__
+from cryptbench.experiment import stored, targets, variants
 from cryptbench.experiment.plan import Plan
 from cryptbench.experiment.variants import Variant
-from cryptbench.host import facts
-from cryptbench.host.site import Site
-from cryptbench.images import box
 from cryptbench.results.manifest import MachineRecord, Manifest
 from cryptbench.results.records import Level
 from cryptbench.run import schedule
-from cryptbench.support import paths, private
-from cryptbench.support.errors import CryptbenchError
-from cryptbench.testbeds.vm.lab import Lab
-from cryptbench.testbeds.vm.spec import MachineSpec
-
-_AES_FAMILY = {"aes", "vaes", "pclmulqdq", "vpclmulqdq"}
+from cryptbench.support import paths
+from cryptbench.testbeds.protocol import Testbed
 
 
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
-def manifest(labs: Sequence[Lab]) -> Manifest:
+def manifest(testbeds: Sequence[Testbed]) -> Manifest:
     """Every host's machines are checked, and the first host's are recorded."""
-    lab, experiment = labs[0], labs[0].plan.experiment
-    machines, *_ = [{label: _record(each, label) for label in each.specs} for each in labs]
+    plan, clock = testbeds[0].plan, testbeds[0].clock
+    machines, *_ = [{m.label: _record(each, m) for m in each.plan.machines} for each in testbeds]
     return Manifest(
         cryptbench=__version__,
-        name=experiment.name,
-        description=experiment.description,
+        name=plan.experiment.name,
+        description=plan.experiment.description,
         created=now(),
-        clock=lab.clock,
-        seed=experiment.seed,
-        design=schedule.design(lab.plan, lab.clock),
-        claims=list(lab.plan.claims),
-        **hosts(labs),
+        clock=clock,
+        seed=plan.experiment.seed,
+        design=schedule.design(plan, clock),
+        claims=list(plan.claims),
+        **hosts(testbeds),
         machines=machines,
         machine_differences=differences(machines),
-        notes=[*lab.plan.notes, *dict.fromkeys(note for each in labs for note in each.warnings)],
+        notes=[*plan.notes, *dict.fromkeys(note for each in testbeds for note in each.warnings)],
     )
 
 
-def hosts(labs: Sequence[Lab]) -> dict[str, Any]:
+def hosts(testbeds: Sequence[Testbed]) -> dict[str, Any]:
     """The manifest's `host` or its `hosts`."""
-    if labs[0].plan.experiment.hosts:
-        return {"hosts": {facts.name(lab.site): _host_facts(lab.site) for lab in labs}}
-    return {"host": _host_facts(labs[0].site)}
+    if named := {each.host.name: each.facts() for each in testbeds if each.host}:
+        return {"hosts": named}
+    return {"host": testbeds[0].facts()}
 
 
-def settings(machine: Variant) -> dict[str, Level]:
+def settings(plan: Plan, machine: Variant) -> dict[str, Level]:
     return {
-        name: private.shown(machine.accepts[name], value)
+        name: variants.shown(machine.accepts[name], value)
         for name, value in machine.options.items()
-        if value not in (None, "")
+        if value not in (None, "") and (targets.is_own_key(name) or not plan.experiment.target)
     }
 
 
@@ -81,57 +73,15 @@ def differences(machines: Mapping[str, MachineRecord]) -> dict[str, dict[str, An
     return found
 
 
-def mismatch(options: Mapping[str, Any], guest: Mapping[str, Any]) -> str | None:
-    if guest["cpus"] != options["vcpus"]:
-        return f"it sees {guest['cpus']} CPUs, not {options['vcpus']}"
-    in_force = guest.get("kernel_command_line", "").split()
-    if missing := set(options["kernel_args"].split()) - set(in_force):
-        return f"its kernel command line lacks {' '.join(sorted(missing))}"
-    if not options["disk.pci"] and guest["disk"]["sector_size"] != options["disk.sector_size"]:
-        return f"its disk has sectors of {guest['disk']['sector_size']} bytes"
-    driver = guest.get("crypto_drivers", {}).get("aes", "unknown")
-    if not options["aes_ni"] and ("aesni" in driver or _AES_FAMILY & set(guest["cpu_flags"])):
-        return f"aes_ni is false, and it still has AES instructions (driver {driver})"
-    return None
+def harness_digest() -> str:
+    files = (file for file in paths.GUEST_HARNESS.rglob("*") if "__pycache__" not in file.parts)
+    return stored.digest_of(filter(Path.is_file, files))
 
 
-def _host_facts(site: Site) -> dict[str, Any]:
-    """`id` tells whether two runs shared a host. The machine id is its key, so it names none."""
-    key = site.read("/etc/machine-id").strip()
-    name = site.read("/proc/sys/kernel/hostname").strip()
-    digest = hmac.new(key.encode(), f"cryptbench {name}".encode(), "sha256").hexdigest()
-    return facts.facts(site) | {"id": digest[:12] if key else None}
-
-
-def code_digests(plan: Plan) -> dict[str, str]:
-    """Of what is copied into a guest at each run."""
-    harness = (f for f in paths.GUEST_HARNESS.rglob("*") if "__pycache__" not in f.parts)
-    digests = {"harness": _digest(filter(Path.is_file, harness))}
-    if plan.input_files:
-        digests["inputs"] = _digest(plan.input_files)
-    variants = (*plan.schemes, *plan.workloads)
-    if any(
-        private.is_private(v.accepts[name], v.given[name]) for v in variants for name in v.files
-    ):
-        # A plain digest would confirm a guess at a key file.
-        digests["inputs"] = private.stand_in(digests["inputs"])
-    return digests
-
-
-def _digest(files: Iterable[Path]) -> str:
-    """By content alone, since a results folder has its own copies."""
-    return hashlib.sha256(" ".join(sorted(map(box.checksum, files))).encode()).hexdigest()[:12]
-
-
-def _record(lab: Lab, label: str) -> MachineRecord:
-    spec: MachineSpec = lab.specs[label]
-    options = spec.planned.options
-    guest = lab.guest_facts(label) | code_digests(lab.plan)
-    problem = mismatch(options, guest)
-    if "aes_ni" in spec.planned.varying and options["aes_ni"] and "aes" not in guest["cpu_flags"]:
-        problem = "the host's CPU has no AES instructions to compare with"
-    if problem:
-        raise CryptbenchError(f"The machine {label} is not the one asked for: {problem}.")
-    pinned = " ".join(map(str, spec.terraform["pinned_cpus"])) or "none"
-    asked = settings(spec.planned) | {"pinned_cpus": pinned}
-    return MachineRecord(settings=asked, image_digest=spec.image.digest, guest=guest)
+def _record(testbed: Testbed, machine: Variant) -> MachineRecord:
+    found, plan = testbed.describe(machine.label), testbed.plan
+    code = {"harness": harness_digest()}
+    code |= {"inputs": stored.inputs_digest(plan)} if plan.input_files else {}
+    asked = settings(plan, machine)
+    own = {name: value for name, value in found.settings.items() if name not in asked}
+    return found.model_copy(update={"settings": asked | own, "guest": found.guest | code})

@@ -1,46 +1,40 @@
-"""Whether new trials may join those of an interrupted run. Each check gives a reason, or None."""
+"""Whether new trials may join those of an earlier sitting. Each check gives a reason, or None."""
 
 from collections.abc import Sequence
 
 from cryptbench.analysis.comparability import why_not_pooled
+from cryptbench.experiment import stored
 from cryptbench.experiment.plan import Plan
 from cryptbench.results.manifest import Manifest
 from cryptbench.run import conditions
-from cryptbench.testbeds.vm.lab import Lab
-
-_CODE = {"harness": "the guest harness", "inputs": "a plug-in or input file"}
-# The lab chooses the first, and the second only permits the run.
-_FREE_SETTINGS = {"pinned_cpus", "disk.erase"}
+from cryptbench.testbeds.protocol import Testbed
 
 
-def before_building(then: Manifest, plan: Plan) -> str | None:
-    digests = conditions.code_digests(plan)
-    for record in then.machines.values():
-        if "harness" not in record.guest:
-            return "the guest harness and its CPU meter have changed since an older cryptbench ran"
-        for key, what in _CODE.items():
-            if record.guest.get(key) != digests.get(key):
-                return f"{what} has changed"
-    for machine in plan.machines:
-        if machine.label not in then.machines:
-            return f"the machine {machine.label} is new"
-        old, new = then.machines[machine.label].settings, conditions.settings(machine)
-        for name in sorted((old.keys() | new.keys()) - _FREE_SETTINGS):
-            if old.get(name) != new.get(name):
-                return f"the machine's {name} has changed ({old.get(name)} -> {new.get(name)})"
+def before_planning(then: Manifest) -> str | None:
+    digests = {record.guest.get("harness") for record in then.machines.values()}
+    if None in digests:
+        return "the guest harness and its CPU meter have changed since an older cryptbench ran"
+    if digests != {conditions.harness_digest()} or not then.plan:
+        return "the guest harness has changed"
     return None
 
 
-def before_booting(then: Manifest, labs: Sequence[Lab]) -> str | None:
+def before_building(then: Manifest, plan: Plan) -> str | None:
+    if then.plan and then.plan.inputs != stored.inputs_digest(plan):
+        return "a plug-in or input file has changed"
+    return None
+
+
+def before_starting(then: Manifest, testbeds: Sequence[Testbed]) -> str | None:
     """So that no host disk is conditioned, and nobody waits, for a run that is refused."""
-    machines = {
-        label: then.machines[label].model_copy(update={"image_digest": spec.image.digest})
-        for label, spec in labs[0].specs.items()
+    machines = then.machines | {
+        label: then.machines[label].model_copy(update={"image_digest": image.digest})
+        for label, image in testbeds[0].images.items()
     }
-    known = {"clock": labs[0].clock, "machines": machines, **conditions.hosts(labs)}
+    known = {"clock": testbeds[0].clock, "machines": machines, **conditions.hosts(testbeds)}
     return why_not_pooled(then, then.model_copy(update=known))
 
 
-def after_booting(then: Manifest, labs: Sequence[Lab]) -> str | None:
+def after_starting(then: Manifest, testbeds: Sequence[Testbed]) -> str | None:
     """This also confirms again that each machine is the one that was asked for."""
-    return why_not_pooled(then, conditions.manifest(labs))
+    return why_not_pooled(then, conditions.manifest(testbeds))

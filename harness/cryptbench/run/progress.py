@@ -23,6 +23,7 @@ class RunProgress:
             disable=not err.is_terminal,
         )
         self.task = self.bar.add_task("starting")
+        self._skips: set[str] = set()  # each reason is said once
 
     def expect(self, remaining: int) -> None:
         self.bar.update(self.task, total=self.bar.tasks[0].completed + remaining)
@@ -33,7 +34,12 @@ class RunProgress:
     def end(self, title: str, trial: Trial) -> None:
         self.bar.advance(self.task)
         state = self.bar.tasks[0]
-        if trial.status != "ok":
+        if trial.status == "skipped":
+            self.bar.update(self.task, advance=-1, total=(state.total or 1) - 1)
+            if trial.reason not in self._skips:
+                say(f"{title}: skipped: {trial.reason}")
+            self._skips.add(trial.reason)
+        elif trial.status != "ok":
             say(f"{title}: {trial.status}: {trial.reason}")
         elif self.bar.disable:
             left = (

@@ -12,28 +12,36 @@ from cryptbench.run.schedule import Slot
 from cryptbench.run.worker import Worker
 from cryptbench.support.console import warn
 from cryptbench.support.errors import CryptbenchError
-from cryptbench.testbeds.vm.lab import Lab
+from cryptbench.testbeds.protocol import Testbed
 
 Batch = range  # rounds that stay on one host
 
 
+class NothingToCompare(CryptbenchError):
+    """Every scheme that encrypts is skipped."""
+
+
 class Runner:
-    def __init__(self, labs: Sequence[Lab], folder: ResultsFolder) -> None:
-        self.plan = labs[0].plan
+    def __init__(self, testbeds: Sequence[Testbed], folder: ResultsFolder) -> None:
+        self.plan = testbeds[0].plan
         self.journal = Journal(folder)
         self.design = self.journal.manifest.design
-        self.workers = [Worker(lab, self.journal) for lab in labs]
+        self.workers = [Worker(testbed, self.journal) for testbed in testbeds]
+        self.extension = next(reversed(self.journal.manifest.extensions), None)
+        self._done = self.extension.first_round - 1 if self.extension else 0
         self._step = self.design.rounds_per_start or 1
 
     def run(self) -> None:
-        least = self.design.min_rounds or 1
+        """All before the last extension is finished, and is never planned again."""
+        least = self.extension.last_round if self.extension else self.design.min_rounds or 1
         self._forget_cut_rounds()
         with self.journal.progress.bar:
             self._expect(least)
             began = time.monotonic()
             self._everywhere(lambda worker: worker.run(self._opening()))
-            self._share(list(self._batches(0, least)))
-            if self.design.precision:
+            self._require_a_proven_scheme()
+            self._share(list(self._batches(self._done, least)))
+            if self.design.precision and not self.extension:
                 self._second_stage(least, began)
             while traces := self._unfinished(schedule.traces(self.plan)):
                 self._everywhere(lambda worker: worker.run(traces), self.workers[:1])
@@ -50,15 +58,35 @@ class Runner:
     def _forget_cut_rounds(self) -> None:
         """No pair may span an interruption, nor may the rounds of one start of the machines."""
         begun = {t.round for t in self.journal.trials if t.kind == "measure"}
-        for first in range(1, max(begun, default=0) + 1, self._step):
+        for first in range(self._done + 1, max(begun, default=0) + 1, self._step):
             batch = range(first, first + self._step)
             if (cut := sorted(begun.intersection(batch))) and self._left_of(batch):
                 self.journal.forget(batch)
                 for number in cut:
                     self.journal.note(f"Round {number} ran again whole, after an interruption.")
 
+    def _require_a_proven_scheme(self) -> None:
+        """A lab image has the tools, so there a skip is the experiment's own doing."""
+        proofs = [trial for trial in self.journal.trials if trial.kind == "proof"]
+        skips = [trial.reason for trial in proofs if trial.status == "skipped"]
+        skips += [
+            cell.skip
+            for cell in self.plan.cells
+            if cell.skip and cell.scheme.label not in {t.scheme for t in proofs}
+        ]
+        encrypts = (
+            t.status != "skipped" and not (t.proof and t.proof.marker_expected) for t in proofs
+        )
+        if self.plan.experiment.target and skips and not any(encrypts):
+            raise NothingToCompare(
+                f"Every scheme that encrypts is skipped: {'; '.join(dict.fromkeys(skips))}. "
+                "`cryptbench doctor EXPERIMENT` prints the command that installs what is missing."
+            )
+
     def _opening(self) -> list[Slot]:
-        slots = schedule.proofs(self.plan) + schedule.warmups(self.plan, self.workers[0].lab.clock)
+        slots = schedule.proofs(self.plan) + schedule.warmups(
+            self.plan, self.workers[0].testbed.clock
+        )
         return sorted(slots, key=lambda slot: self.plan.machines.index(slot.machine))
 
     def _second_stage(self, done: int, began: float) -> None:
@@ -96,12 +124,12 @@ class Runner:
         return slots
 
     def _left_of(self, batch: Batch) -> list[Slot]:
-        rounds = (schedule.round_of(self.plan, number) for number in batch)
+        rounds = (schedule.round_of(self.plan, number, self.extension) for number in batch)
         return [slot for slots in rounds for slot in self._unfinished(slots)]
 
     def _expect(self, rounds: int) -> None:
         shared = [self._unfinished(schedule.traces(self.plan))]
-        shared += map(self._left_of, self._batches(0, rounds))
+        shared += map(self._left_of, self._batches(self._done, rounds))
         self.journal.progress.expect(
             sum(len(worker.pending(self._opening())) for worker in self.workers)
             + sum(min(len(worker.pending(slots)) for worker in self.workers) for slots in shared)

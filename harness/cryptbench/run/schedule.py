@@ -5,11 +5,11 @@ import random
 import re
 from dataclasses import dataclass, replace
 
-from cryptbench.experiment import platforms
+from cryptbench.experiment import platforms, targets
 from cryptbench.experiment.plan import Plan, PlannedCell
 from cryptbench.experiment.variants import Variant
 from cryptbench.host.remote import Host
-from cryptbench.results.manifest import Design
+from cryptbench.results.manifest import Design, Extension
 from cryptbench.results.records import Kind
 
 
@@ -42,7 +42,7 @@ def trial_id(slot: Slot, host: Host | None) -> str:
 def design(plan: Plan, clock: str) -> Design:
     rounds = plan.experiment.rounds
     least, per_start = rounds.min, None
-    if len(plan.machines) > 1 and clock != "counted":
+    if len(plan.machines) > 1 and clock in ("kvm", "emulated"):
         per_start = math.ceil(least / rounds.starts)
         least = math.ceil(least / per_start) * per_start
     return Design(
@@ -65,9 +65,12 @@ def proofs(plan: Plan) -> list[Slot]:
         for s, scheme in enumerate(plan.schemes)
         if (plan.experiment.cells == "all" or (machine, scheme) in used)
         and not platforms.obstacle(registry, platforms.of(machine), scheme)
+        and not targets.obstacle(plan.experiment, scheme)
     ]
     # What a scheme shows does not depend on the machine, so one of them is enough.
-    able = [slot for slot in slots if platforms.of(slot.machine) == "linux"]
+    able = [
+        slot for slot in slots if platforms.of(slot.machine) == "linux" and not slot.scheme.is_stack
+    ]
     first = {slot.scheme: slot for slot in reversed(able) if plan.experiment.exposure}
     return [replace(slot, exposure=slot is first.get(slot.scheme)) for slot in slots]
 
@@ -92,13 +95,14 @@ def traces(plan: Plan) -> list[Slot]:
     ]
 
 
-def round_of(plan: Plan, number: int) -> list[Slot]:
+def round_of(plan: Plan, number: int, extension: Extension | None = None) -> list[Slot]:
     """Every cell once. Machines take turns in a random order, and so do each machine's cells."""
     shuffle = random.Random(f"{plan.experiment.seed}/{number}").shuffle
+    first, chosen = (extension.first_round, set(extension.cells)) if extension else (1, set())
     slots = [
         _slot(f"round{number}", "measure", number, position, cell)
         for position, cell in enumerate(plan.cells, start=1)
-        if number == 1 or not cell.skip
+        if (number == first or not cell.skip) and (not extension or cell.labels in chosen)
     ]
     machines = list(plan.machines)
     shuffle(machines)

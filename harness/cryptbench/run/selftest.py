@@ -1,6 +1,7 @@
 """The self-test's matrix: a proof of every scheme's variants, and every workload on three."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from cryptbench.experiment import fit, keys, load, variants
 from cryptbench.experiment.plan import Plan, PlannedCell
@@ -17,10 +18,10 @@ IN_MEMORY_CARRIERS = ("plain", "luks", "ecryptfs")  # gocryptfs uses no cipher o
 
 
 def plan_for(image: str, quick: bool, only: list[str]) -> Plan:
-    platform = recipes.recipe(image).platform
+    platform = recipes.recipe(image, Path.cwd()).platform
     registry = Registry(platforms=(platform,))
     chosen = [name for name in registry.declared[platform] if not only or name in only]
-    least_memory = recipes.recipe(image).min_memory_mib * MIB
+    least_memory = recipes.recipe(image, Path.cwd()).min_memory_mib * MIB
     # The default experiment lends its machine and its settings.
     experiment = replace(
         load.load(load.shipped()["quick"]),
@@ -36,15 +37,13 @@ def plan_for(image: str, quick: bool, only: list[str]) -> Plan:
             raise InputError(f"{name} does not run on {image}.")
     [machine] = variants.expand(experiment.machines)
     own = {"image": image, "memory": max(machine.options["memory"], least_memory)}
-    [machine] = variants.labelled([replace(machine, given=machine.given | own)])
+    [machine] = variants.labelled([replace(machine, given=machine.given | own, beside=Path.cwd())])
 
     schemes = {
         variant.label: variant
         for name, scheme in registry.schemes.items()
         if name in chosen
-        for variant in (
-            _variant(scheme, given) for given in ({}, *(() if quick else scheme.variants))
-        )
+        for variant in (_variant(scheme, given) for given in _tried(scheme, quick))
     }
     workloads, cells = [], []
     for name, workload in registry.workloads.items():
@@ -64,12 +63,18 @@ def plan_for(image: str, quick: bool, only: list[str]) -> Plan:
     return Plan(experiment, [machine], list(schemes.values()), workloads, cells, "scheme", [])
 
 
+def _tried(scheme: type[Component], quick: bool) -> tuple[Options, ...]:
+    """Its defaults, unless those cannot run, as with a stack of no layers."""
+    every = scheme.variants if scheme.name == variants.STACK else ({}, *scheme.variants)
+    return every[:1] if quick else every
+
+
 def _variant(
     component: type[Component],
     given: Options,
     sizes: Options | None = None,
     extra: tuple[Option, ...] = (),
 ) -> Variant:
-    accepts = {option.name: option for option in (*component.accepts, *extra)}
+    accepts = {option.name: option for option in (*component.accepts_with(given), *extra)}
     variant = Variant(component.name, "selftest", accepts, (sizes or {}) | given, tuple(given))
     return replace(variant, label=variants.label(variant))

@@ -7,26 +7,28 @@ import select
 import subprocess
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import asdict, dataclass, field, replace
-from typing import IO, Any
+from typing import IO, Annotated, Any
 
-from pydantic import ValidationError
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 
-from cryptbench.host import serial_log
-from cryptbench.host.patience import Patience
-from cryptbench.results.records import Outcome, Status
+from cryptbench.results.records import Outcome
 from cryptbench.support import commands
 from cryptbench.support.console import warn
 from cryptbench.support.errors import CryptbenchError
-from cryptbench.testbeds import harness_copy
-from cryptbench.testbeds.vm.machine import Machine
+from cryptbench.testbeds.protocol import Guest
 from cryptbench_guest.contract import events
 from cryptbench_guest.contract.job import Job
+from cryptbench_guest.contract.record import Record, Status
 
 # The guest ends a slow trial itself. The host steps in when the guest no longer can.
 GRACE_SECONDS = 90
-PAUSE_SECONDS = 120
+MOST_PRINTED_LINES = 1000  # that are kept of a trial
+_EVENTS: TypeAdapter[events.Event] = TypeAdapter(
+    Annotated[events.Event, Field(discriminator="event")],
+    config=ConfigDict(extra="forbid", allow_inf_nan=False),
+)
 
 
 @dataclass(frozen=True)
@@ -73,13 +75,13 @@ class _Stopwatch:
         return spent
 
 
-def run(machine: Machine, job: Job, on_start: Callable[[str], None]) -> Iterator[Ending]:
+def run(guest: Guest, job: Job, on_start: Callable[[str], None]) -> Iterator[Ending]:
     """Stops early after an ending that needs a restart."""
     reboot = None
-    while reboot := (yield from _session(machine, job, on_start, reboot)):
-        if not _comes_back(machine, reboot.boot_id, job.timeout + machine.boot_stall):
+    while reboot := (yield from _session(guest, job, on_start, reboot)):
+        if not guest.comes_back(reboot.boot_id, job.timeout):
             outcome = Outcome(status="timeout", reason="the machine did not return from its reboot")
-            evidence = {"serial.txt": machine.serial_log_ending()}
+            evidence = {"serial.txt": guest.console_ending()}
             seconds = time.monotonic() - reboot.began
             yield Ending(reboot.task_id, outcome, evidence, seconds, needs_restart=True)
             return
@@ -89,13 +91,13 @@ def run(machine: Machine, job: Job, on_start: Callable[[str], None]) -> Iterator
 
 
 def _session(
-    machine: Machine, job: Job, on_start: Callable[[str], None], after: _Reboot | None
+    guest: Guest, job: Job, on_start: Callable[[str], None], after: _Reboot | None
 ) -> Generator[Ending, None, _Reboot | None]:
-    said: deque[str] = deque(maxlen=30)
+    said: deque[str] = deque(maxlen=MOST_PRINTED_LINES)
     current, began = (after.task_id, after.began) if after else (None, time.monotonic())
     ended, watch = 0, _Stopwatch()
     with subprocess.Popen(
-        machine.ssh.command(harness_copy.LAYOUTS[machine.ssh.platform].pytest),
+        guest.command(guest.layout.pytest),
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -111,24 +113,25 @@ def _session(
             process.stdin.close()
             for line in _lines(process.stdout, job.timeout + GRACE_SECONDS):
                 if not line.startswith(events.PREFIX):
-                    said.append(line)
+                    said += [line] if line else []
                     continue
-                event = json.loads(line.removeprefix(events.PREFIX))
-                if event["event"] == "start":
+                event = _event(line, current)
+                if isinstance(event, events.Start):
                     watch = _Stopwatch()
-                    if event["id"] != current:
-                        current, began = event["id"], time.monotonic()
-                        on_start(event["id"])
+                    said.clear()
+                    if event.id != current:
+                        current, began = event.id, time.monotonic()
+                        on_start(event.id)
                     continue
-                if event["event"] == "stage":
-                    watch.enter(str(event["name"]))
+                if isinstance(event, events.Stage):
+                    watch.enter(event.name)
                     continue
-                if event["event"] == "reboot":
-                    return _Reboot(str(current), began, event["boot_id"], event["memo"])
-                ending = _ending(event["id"], event["record"], time.monotonic() - began)
+                if isinstance(event, events.Reboot):
+                    return _Reboot(str(current), began, event.boot_id, event.memo)
+                ending = _ending(event, said, time.monotonic() - began)
                 ending.wall_stages.update(watch.totals())
                 if after and after.task_id == current and ending.outcome.status != "ok":
-                    ending.raw["serial.txt"] = _console(machine)
+                    ending.raw["serial.txt"] = _console(guest)
                 current, ended = None, ended + 1
                 yield ending
                 if ending.needs_restart or ended == len(job.tasks):
@@ -141,38 +144,20 @@ def _session(
             process.kill()
 
     if status == "timeout":
-        warn(f"{machine.label} has stalled. {machine.serial_log_ending()}")
+        warn(f"{guest.label} has stalled. {guest.console_ending()}")
     if current:
-        evidence = {"session.txt": "\n".join(said), "serial.txt": machine.serial_log_ending()}
+        evidence = {"session.txt": "\n".join(said), "serial.txt": guest.console_ending()}
         outcome = Outcome(status=status, reason=reason)
         raise MachineLost(reason, Ending(current, outcome, evidence, time.monotonic() - began))
-    if ended or not said or not machine.ssh.answers():
+    if ended or not said or not guest.answers():
         raise MachineLost(reason, None)
     output = commands.tail("\n".join(said))
-    raise CryptbenchError(f"pytest did not start on {machine.label}:\n{output}")
+    raise CryptbenchError(f"pytest did not start on {guest.label}:\n{output}")
 
 
-def _comes_back(machine: Machine, old_boot_id: str, seconds: float) -> bool:
-    """The old system may still answer for a moment, so an answer alone is not enough."""
-    patience = Patience(machine.progress, seconds)
-    ask = harness_copy.LAYOUTS[machine.ssh.platform].read_boot_id
-    seen = len(machine.console())
-    while machine.state == "running" and not patience.complaint():
-        # Attempts made while it is away all arrive later, and sshd bars a client that abandons
-        # many. So they are rare until the console shows the new system's server.
-        pause_ends = time.monotonic() + PAUSE_SECONDS
-        while not serial_log.shows_ssh(machine.console()[seen:]) and time.monotonic() < pause_ends:
-            time.sleep(0.2)
-        answer = commands.attempt(machine.ssh.command(ask), timeout=60)
-        if answer.returncode == 0 and answer.stdout.strip() != old_boot_id:
-            return True
-        time.sleep(1)
-    return False
-
-
-def _console(machine: Machine) -> str:
+def _console(guest: Guest) -> str:
     """Long enough to reach back past the boot that brought the machine home."""
-    return machine.console()[-100_000:]
+    return guest.console()[-100_000:]
 
 
 def _lines(stream: IO[bytes], patience: float) -> Iterator[str]:
@@ -187,12 +172,21 @@ def _lines(stream: IO[bytes], patience: float) -> Iterator[str]:
         yield from (line.decode(errors="replace") for line in complete)
 
 
-def _ending(task_id: str, record: dict[str, Any], wall_seconds: float) -> Ending:
+def _event(line: str, current: str | None) -> events.Event:
+    """A field that the host does not know would be evidence lost, so it fails the trial."""
     try:
-        outcome = Outcome.model_validate(record)
+        return _EVENTS.validate_json(line.removeprefix(events.PREFIX))
     except ValidationError as error:
         first = error.errors()[0]
-        problem = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
-        outcome = Outcome(status="failed", reason=f"the trial's record is malformed ({problem})")
-    raw = {str(name): str(text) for name, text in record.get("raw", {}).items()}
-    return Ending(task_id, outcome, raw, wall_seconds, bool(record.get("needs_restart")))
+        problem = f"{'.'.join(map(str, first['loc'][2:]))}: {first['msg']}"
+        return events.End(
+            str(current), Record("failed", f"the trial's record is malformed ({problem})")
+        )
+
+
+def _ending(event: events.End, printed: Iterable[str], wall_seconds: float) -> Ending:
+    fields = asdict(event.record)
+    raw, needs_restart = fields.pop("raw"), fields.pop("needs_restart")
+    if text := "\n".join(printed).strip():
+        raw["output.txt"] = f"{text}\n"
+    return Ending(event.id, Outcome.model_validate(fields), raw, wall_seconds, needs_restart)

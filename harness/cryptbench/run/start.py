@@ -2,23 +2,24 @@
 
 import re
 import shlex
-from collections.abc import Iterator
+import shutil
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from cryptbench.experiment import dump, load, plan
+from cryptbench.experiment import dump, load, stored
 from cryptbench.experiment.plan import Plan
 from cryptbench.host import lock
 from cryptbench.results.folder import ResultsFolder
 from cryptbench.run import conditions, continuity, sizes
 from cryptbench.run.concealing import concealer
-from cryptbench.run.runner import Runner
+from cryptbench.run.runner import NothingToCompare, Runner
 from cryptbench.support import own_files
 from cryptbench.support.errors import CryptbenchError, InputError
-from cryptbench.testbeds.vm import labs, licence
-from cryptbench.testbeds.vm.lab import Lab
+from cryptbench.testbeds import protocol
+from cryptbench.testbeds.protocol import Provider, Testbed
 
 RESULTS = Path("results")
 LATEST = RESULTS / "latest"
@@ -29,45 +30,70 @@ def default_folder(planned: Plan) -> Path:
     return RESULTS / f"{datetime.now():%Y%m%d-%H%M%S}-{name}"
 
 
-def new_run(planned: Plan, output: Path | None, *, once: bool = False) -> ResultsFolder:
+def new_run(
+    planned: Plan, provide: Provider, output: Path | None, *, once: bool = False
+) -> ResultsFolder:
     if output:
         ResultsFolder.require_unused(output)
     else:
         own_files.require_linkable(LATEST)
-    with lock.exclusive():
-        ready = labs.prepare(planned)
-        labs.up(ready)
-        licence.check(ready[0])
-        manifest = conditions.manifest(ready)
+    with lock.exclusive(), protocol.in_use(testbeds := provide(planned, True)):
+        manifest = conditions.manifest(testbeds)
         folder = ResultsFolder.create(output or default_folder(planned))
         folder = replace(folder, conceal=concealer(planned))
-        dump.write(planned, manifest.clock, folder.experiment_file)
-        folder.write_manifest(manifest)
+        writer, digests = dump.Writer(folder.path), _keep_images(testbeds[0], folder)
+        dump.write(planned, manifest.clock, digests, writer, folder.experiment_file)
+        folder.write_manifest(
+            manifest.model_copy(update={"plan": stored.store(testbeds[0].plan, writer)})
+        )
         if not output:
             own_files.link(LATEST, Path(folder.path.name))
-        _run(ready, folder, once)
+        run(testbeds, folder, Runner.run_once if once else Runner.run)
     return folder
 
 
-def resume(folder: ResultsFolder) -> None:
+def resume(folder: ResultsFolder, provide: Provider) -> None:
+    with continuing(folder, stored_plan(folder), provide) as testbeds, _noting_the_resume(folder):
+        run(testbeds, folder, Runner.run)
+
+
+def stored_plan(folder: ResultsFolder) -> Plan:
     manifest = folder.manifest()
     if not folder.experiment_file.exists():
-        raise InputError(f"{folder.path} has no experiment.yaml, so there is no run to resume.")
-    planned = plan.make(load.load(folder.experiment_file)).without(
-        lambda machine: None if machine.label in manifest.machines else "it was left out"
-    )
-    _refuse_for(continuity.before_building(manifest, planned), folder)
+        raise InputError(f"{folder.path} has no experiment.yaml, so there is no run to go on with.")
+    _refuse_for(continuity.before_planning(manifest), folder)
     if not own_files.is_own(folder.experiment_file):
         _refuse_for("its experiment.yaml has changed", folder)
+    planned = stored.restore(manifest, load.load(folder.experiment_file))
+    _refuse_for(continuity.before_building(manifest, planned), folder)
+    return planned
+
+
+@contextmanager
+def continuing(
+    folder: ResultsFolder, planned: Plan, provide: Provider
+) -> Iterator[Sequence[Testbed]]:
+    """Testbeds that are ready, and as they were when the run began."""
+    manifest = folder.manifest()
     with lock.exclusive():
-        ready = labs.prepare(planned, all_hosts=False)
-        _refuse_for(continuity.before_booting(manifest, ready), folder)
-        labs.up(ready)
-        licence.check(ready[0])
-        _refuse_for(continuity.after_booting(manifest, ready), folder)
-        folder.drop_torn_line()
-        with _noting_the_resume(folder):
-            _run(ready, replace(folder, conceal=concealer(planned)), once=False)
+        testbeds = provide(planned, False)
+        _refuse_for(continuity.before_starting(manifest, testbeds), folder)
+        with protocol.in_use(testbeds):
+            _refuse_for(continuity.after_starting(manifest, testbeds), folder)
+            folder.drop_torn_line()
+            yield testbeds
+
+
+def _keep_images(testbed: Testbed, folder: ResultsFolder) -> dict[str, str]:
+    """Copies each image's list of packages, and returns the digests that pin them."""
+    digests: dict[str, str] = {}
+    for machine in testbed.plan.machines:
+        if image := testbed.images.get(machine.label):
+            recipe = testbed.plan.recipe(machine)
+            digests |= {recipe.name: (image.base or image).digest, recipe.key: image.digest}
+            if image.packages.exists():
+                shutil.copyfile(image.packages, folder.path / f"packages-{recipe.name}.txt")
+    return digests
 
 
 def _refuse_for(change: str | None, folder: ResultsFolder) -> None:
@@ -92,18 +118,19 @@ def _noting_the_resume(folder: ResultsFolder) -> Iterator[None]:
             folder.write_manifest(manifest.model_copy(update={"notes": [*manifest.notes, note]}))
 
 
-def _run(ready: list[Lab], folder: ResultsFolder, once: bool) -> None:
+def run(testbeds: Sequence[Testbed], folder: ResultsFolder, work: Callable[[Runner], None]) -> None:
     advice = (
         f"Finished trials are kept. To go on: cryptbench resume {shlex.quote(str(folder.path))}"
     )
-    runner = Runner(ready, folder)
+    runner = Runner(testbeds, replace(folder, conceal=concealer(testbeds[0].plan)))
     try:
-        runner.run_once() if once else runner.run()
+        work(runner)
     except KeyboardInterrupt:
         raise CryptbenchError(f"Interrupted. {advice}") from None
+    except NothingToCompare:
+        raise
     except (CryptbenchError, OSError) as error:
         raise CryptbenchError(f"{error}\n{advice}") from None
-    if grown := sizes.by_name(runner.plan, ready[0].clock, runner.journal.trials):
+    grown = sizes.by_name(runner.plan, testbeds[0].clock, runner.journal.trials)
+    if grown and not runner.journal.manifest.extensions:
         dump.fix_sizes(folder.experiment_file, grown)
-    for worker in runner.workers:
-        worker.lab.resume_paused()

@@ -3,26 +3,24 @@
 import itertools
 from collections.abc import Sequence
 
-from cryptbench.experiment import platforms
 from cryptbench.experiment.plan import factors
 from cryptbench.experiment.variants import Variant
-from cryptbench.host import facts, turns
 from cryptbench.results.records import Cell, Outcome, Trial
 from cryptbench.run import conditions, schedule, session, sizes
 from cryptbench.run.journal import Journal
 from cryptbench.run.schedule import Slot
 from cryptbench.support.console import say
 from cryptbench.support.errors import CryptbenchError
-from cryptbench.testbeds import harness_copy
-from cryptbench.testbeds.vm.lab import Lab
+from cryptbench.testbeds.harness_copy import Layout
+from cryptbench.testbeds.protocol import Testbed
 from cryptbench_guest.contract.job import Job, Task
 from cryptbench_guest.options import Options
 
 
 class Worker:
-    def __init__(self, lab: Lab, journal: Journal) -> None:
-        self.lab, self.plan, self.journal = lab, lab.plan, journal
-        self.host = facts.name(lab.site)
+    def __init__(self, testbed: Testbed, journal: Journal) -> None:
+        self.testbed, self.plan, self.journal = testbed, testbed.plan, journal
+        self.host = testbed.host.name if testbed.host else "local"
         self.start = 1
         self.warms_up = True
         self._sizes: dict[Variant, Options] = {}
@@ -36,13 +34,13 @@ class Worker:
         if start != self.start:
             self.start = start
             self.journal.progress.start(f"fresh start {start} of the machines")
-            self.lab.switch_off()
+            self.testbed.fresh_start()
 
     def _id(self, slot: Slot) -> str:
-        return schedule.trial_id(slot, self.lab.site.host)
+        return schedule.trial_id(slot, self.testbed.host)
 
     def _title(self, slot: Slot) -> str:
-        return f"{self.host}: {slot.title}" if self.lab.site.host else slot.title
+        return f"{self.host}: {slot.title}" if self.testbed.host else slot.title
 
     def run(self, slots: Sequence[Slot]) -> None:
         for slot in self.pending(slots):
@@ -53,33 +51,30 @@ class Worker:
         for machine, group in itertools.groupby(self.pending(slots), lambda slot: slot.machine):
             turn = list(group)
             while remaining := self.pending(turn):
-                with turns.take(self.lab.site, "measuring", alone=self.lab.clock != "counted"):
+                with self.testbed.turn():
                     self._run_session(machine, {slot.id: slot for slot in remaining})
 
     def _run_session(self, machine: Variant, slots: dict[str, Slot]) -> None:
+        guest = self.testbed.activate(machine.label)
         job = Job(
-            tasks=[self._task(slot) for slot in slots.values()],
-            machine=self.lab.specs[machine.label].guest,
-            plugins=[
-                harness_copy.guest_path(plugin, platforms.of(machine))
-                for plugin in self.plan.experiment.plugins
-            ],
+            tasks=[self._task(slot, guest.layout) for slot in slots.values()],
+            config=self.testbed.config(machine.label),
+            plugins=guest.layout.plugins(self.plan),
             timeout=self.plan.experiment.timeout,
         )
         needs_restart = False
-        guest = self.lab.activate(machine.label)
         show = self.journal.progress.start
         try:
             for ending in session.run(guest, job, lambda id: show(self._title(slots[id]))):
                 self._record(slots[ending.task_id], ending)
                 needs_restart = ending.needs_restart
         except session.MachineLost as loss:
-            self.lab.site.require_answer()
-            needs_restart = True
+            # First, so that the loss of the whole host is not held against a trial.
+            self.testbed.recover(machine.label)
             self._count_loss(self.pending(list(slots.values()))[0], loss)
+            return
         if needs_restart:
-            say(f"Replacing the machine {machine.label}, and going on")
-            self.lab.replace(machine.label)
+            self.testbed.recover(machine.label)
 
     def _count_loss(self, slot: Slot, loss: session.MachineLost) -> None:
         """A trial gets a second machine. If it loses that too, the trial is the likely cause."""
@@ -96,7 +91,7 @@ class Worker:
             proves = (
                 trial.kind == "proof"
                 and trial.cell[:2] == (slot.machine.label, slot.scheme.label)
-                and (trial.host == self.host or not self.lab.site.host)
+                and (trial.host == self.host or not self.testbed.host)
             )
             if proves and trial.status != "ok":
                 return (
@@ -106,12 +101,11 @@ class Worker:
                 )
         return None
 
-    def _task(self, slot: Slot) -> Task:
-        platform, clock = platforms.of(slot.machine), self.lab.clock
-        scheme = harness_copy.guest_options(slot.scheme, platform)
+    def _task(self, slot: Slot, layout: Layout) -> Task:
+        clock, scheme = self.testbed.clock, layout.options(slot.scheme)
         if not slot.workload:
             return Task(slot.id, slot.kind, slot.scheme.name, scheme, exposure=slot.exposure)
-        options = harness_copy.guest_options(slot.workload, platform)
+        options = layout.options(slot.workload)
         del options["trace"]
         if slot.kind != "warmup":
             options |= self._grown(slot.workload)
@@ -125,7 +119,7 @@ class Worker:
 
     def _grown(self, workload: Variant) -> Options:
         if workload not in self._sizes:
-            found = sizes.grown(self.plan, self.lab.clock, workload, self.journal.trials)
+            found = sizes.grown(self.plan, self.testbed.clock, workload, self.journal.trials)
             if found is None:
                 self.journal.note(f"{workload.label} kept its default sizes: its warm-up failed.")
             self._sizes[workload] = found or {}
@@ -143,13 +137,13 @@ class Worker:
             workload=slot.workload.label if slot.workload else "",
             baseline=Cell(*slot.baseline) if slot.baseline else None,
             factors=factors(slot.machine, slot.scheme, slot.workload),
-            clock=self.lab.clock,
+            clock=self.testbed.clock,
             host=self.host,
             start=self.start,
             sitting=self.journal.sitting,
             ended=conditions.now(),
             wall_seconds=round(ending.wall_seconds, 3),
             wall_stages=ending.wall_stages,
-            host_load=facts.load(self.lab.site),
+            host_load=self.testbed.load(),
         )
         self.journal.record(self._title(slot), trial, ending.raw)

@@ -17,7 +17,7 @@ from cryptbench_guest.options import Option, Value
 
 STAND_IN = re.compile(r"private-[0-9a-f]{10}")
 _PRIVATE_OPTION = re.compile(
-    r"(\w+_)?(passphrase|password|secret|token|key)(_?file)?|partition|device|serial|erase"
+    r"(\w+_)?(passphrase|password|secret|token|key)(_?file)?|partition|device|directory|serial|erase"
 )
 
 

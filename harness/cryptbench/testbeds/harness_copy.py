@@ -3,16 +3,17 @@
 import hashlib
 import io
 import tarfile
-from collections.abc import Iterable
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from cryptbench.experiment.plan import Plan
 from cryptbench.experiment.variants import Variant
 from cryptbench.host.ssh import SshTarget
 from cryptbench.support import paths
+from cryptbench_guest.contract.marks import BOOT_ID
 from cryptbench_guest.contract.platforms import Platform
 from cryptbench_guest.options import Options
-from cryptbench_guest.system.linux.reboot import BOOT_ID
 
 
 @dataclass(frozen=True)
@@ -20,11 +21,25 @@ class Layout:
     """Where the harness lies in a guest, and the remote commands that act on it."""
 
     home: str
-    read_digest: str
-    unpack: str  # a tar file from standard input, and then the digest
     python: str
     pytest: str  # with the job on standard input
-    read_boot_id: str  # once the boot is over
+    # In a lab machine:
+    read_digest: str = ""
+    unpack: str = ""  # a tar file from standard input, and then the digest
+    read_boot_id: str = ""  # once the boot is over
+
+    def module(self, name: str) -> str:
+        return f"{self.python} -m cryptbench_guest.{name}"
+
+    def plugins(self, plan: Plan) -> list[str]:
+        return [f"{self.home}/{_member('plugins', file)}" for file in plan.experiment.plugins]
+
+    def options(self, variant: Variant) -> Options:
+        """With the paths at which its files land."""
+        files = variant.files.items()
+        return variant.options | {
+            name: f"{self.home}/{_member('inputs', file)}" for name, file in files
+        }
 
 
 _WINDOWS_HOME = r"C:\ProgramData\cryptbench\harness"
@@ -39,7 +54,8 @@ LAYOUTS: dict[Platform, Layout] = {
     "linux": Layout(
         home="/root",
         read_digest="cat .harness 2>/dev/null; true",
-        unpack="rm -rf cryptbench_guest inputs && tar -xmf - && echo {0} >.harness && sync -f .",
+        unpack="rm -rf cryptbench_guest inputs plugins && "
+        "tar -xmf - && echo {0} >.harness && sync -f .",
         python="python3",
         pytest="cat >/run/job.json && "
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 exec pytest -q --job=/run/job.json",
@@ -56,43 +72,39 @@ LAYOUTS: dict[Platform, Layout] = {
 }
 
 
-def module_command(target: SshTarget, module: str) -> str:
-    return f"{LAYOUTS[target.platform].python} -m cryptbench_guest.{module}"
-
-
-def guest_path(file: Path, platform: Platform) -> str:
-    """Where a plug-in or another of the experiment's files lands."""
-    return f"{LAYOUTS[platform].home}/{_member(file)}"
-
-
-def guest_options(variant: Variant, platform: Platform) -> Options:
-    files = {name: guest_path(file, platform) for name, file in variant.files.items()}
-    return variant.options | files
-
-
-def install(target: SshTarget, inputs: Iterable[Path] = ()) -> bool:
-    """Returns whether the guest had none yet, and so has never been used."""
+def contents(plan: Plan | None) -> dict[str, bytes]:
+    """The harness and the plan's files, by their paths below a layout's home."""
     files = {
         str(file.relative_to(paths.GUEST_HARNESS.parent)): file
         for file in sorted(paths.GUEST_HARNESS.rglob("*"))
         if file.is_file() and "__pycache__" not in file.parts
     }
     files["pytest.ini"] = files.pop("cryptbench_guest/pytest.ini")
-    files |= {_member(file): file for file in sorted(inputs)}
+    if plan:
+        named = (file for v in (*plan.schemes, *plan.workloads) for file in v.files.values())
+        files |= {_member("inputs", file): file for file in named}
+        files |= {_member("plugins", file): file for file in plan.experiment.plugins}
+    return {name: file.read_bytes() for name, file in files.items()}
 
-    archive = io.BytesIO()
-    with tarfile.open(fileobj=archive, mode="w") as tar:
-        for name, file in files.items():
+
+def archive(files: Mapping[str, bytes]) -> bytes:
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w") as tar:
+        for name, content in files.items():
             member = tarfile.TarInfo(name)
-            content = file.read_bytes()
             member.size = len(content)
             tar.addfile(member, io.BytesIO(content))
-    digest = hashlib.sha256(archive.getvalue()).hexdigest()
-    layout = LAYOUTS[target.platform]
+    return packed.getvalue()
+
+
+def install(target: SshTarget, plan: Plan | None = None) -> bool:
+    """Into a lab machine. Returns whether it had none yet, and so has never been used."""
+    packed, layout = archive(contents(plan)), LAYOUTS[target.platform]
+    digest = hashlib.sha256(packed).hexdigest()
     if (found := target.run(layout.read_digest).strip()) != digest:
-        target.run(layout.unpack.format(digest), stdin=archive.getvalue())
+        target.run(layout.unpack.format(digest), stdin=packed)
     return not found
 
 
-def _member(file: Path) -> str:
-    return f"inputs/{hashlib.sha256(bytes(file)).hexdigest()[:8]}/{file.name}"
+def _member(folder: str, file: Path) -> str:
+    return f"{folder}/{hashlib.sha256(bytes(file)).hexdigest()[:8]}/{file.name}"

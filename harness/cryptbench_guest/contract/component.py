@@ -1,18 +1,20 @@
-"""What schemes and workloads have in common: a declaration that the host can read."""
+"""What schemes, layers and workloads have in common: a declaration that the host can read."""
 
 from __future__ import annotations
 
-import functools
-import shutil
 from typing import ClassVar
 
-from cryptbench_guest import shell
 from cryptbench_guest.contract.platforms import Platforms
-from cryptbench_guest.errors import Unsupported
 from cryptbench_guest.options import Option, Options
 
 
 class Component:
+    """The host reads the class attributes and calls the class methods, so those touch no machine.
+
+    Only a guest makes an instance, and a new one for each trial. Its `options` hold a value for
+    every option that it accepts.
+    """
+
     name: ClassVar[str]
     summary: ClassVar[str]
     accepts: ClassVar[tuple[Option, ...]] = ()
@@ -21,6 +23,9 @@ class Component:
     modules: ClassVar[tuple[str, ...]] = ()  # of the kernel; likewise
     packages: ClassVar[tuple[str, ...]] = ()  # what a plug-in adds to the image
     variants: ClassVar[tuple[Options, ...]] = ()  # what `selftest` tries beside the defaults
+    # One word for each thing that it changes outside its volume. On a real machine it runs only
+    # if the experiment allows them all, and a plug-in only if it declares this.
+    disturbs: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, options: Options) -> None:
         self.options: Options = {**self.defaults(), **options}
@@ -30,24 +35,16 @@ class Component:
         return {option.name: option.default for option in cls.accepts}
 
     @classmethod
+    def accepts_with(cls, options: Options) -> tuple[Option, ...]:
+        """`accepts`, and the options that only exist beside these."""
+        return cls.accepts
+
+    @classmethod
     def conflict(cls, options: Options) -> str | None:
         """Why no guest could run with these options. The plan skips or refuses the cell."""
         return None
 
-    def check_needs(self) -> None:
-        """Raise Unsupported if this guest lacks something."""
-        require(*self.programs, modules=self.modules)
-
-
-def require(*programs: str, modules: tuple[str, ...] = ()) -> None:
-    for program in programs:
-        if not shutil.which(program):
-            raise Unsupported(f"this image has no {program}")
-    for module in modules:
-        if not _loads(module):
-            raise Unsupported(f"this kernel has no {module} module")
-
-
-@functools.lru_cache(maxsize=None)
-def _loads(module: str) -> bool:
-    return shell.attempt(["modprobe", module]).returncode == 0
+    @classmethod
+    def disturbances(cls, options: Options) -> tuple[str, ...]:
+        """`disturbs`, where it depends on the options."""
+        return cls.disturbs

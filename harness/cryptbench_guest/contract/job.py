@@ -7,9 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from cryptbench_guest.contract.config import GuestConfig
 from cryptbench_guest.options import Options
-from cryptbench_guest.session.machine import Machine
-from cryptbench_guest.session.registry import Registry
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,7 @@ class Task:
 @dataclass(frozen=True)
 class Job:
     tasks: list[Task]
-    machine: Machine = field(default_factory=Machine)
+    config: GuestConfig = field(default_factory=GuestConfig)
     plugins: list[str] = field(default_factory=list)
     timeout: float = 600
 
@@ -39,23 +38,4 @@ class Job:
     def load(cls, file: Path) -> Job:
         fields = json.loads(file.read_text(encoding="utf-8"))
         tasks = [Task(**task) for task in fields.pop("tasks")]
-        return cls(tasks, Machine(**fields.pop("machine")), **fields)
-
-    @classmethod
-    def by_hand(cls) -> Job:
-        """For pytest in a guest shell: each scheme's proof, and each workload at its tiniest."""
-        registry = Registry()
-        tasks = []
-        for scheme in filter(registry.runs_here, registry.schemes):
-            if registry.schemes[scheme].conflict(registry.schemes[scheme].defaults()):
-                continue
-            tasks.append(Task(f"{scheme}-proof", "proof", scheme))
-            for name, workload in registry.workloads.items():
-                options = {**workload.defaults(), **workload.tiny}
-                if registry.runs_here(name) and not (
-                    workload.reboots or workload.conflict(options)
-                ):
-                    tasks.append(
-                        Task(f"{scheme}-{name}", "measure", scheme, {}, name, workload.tiny)
-                    )
-        return cls(tasks)
+        return cls(tasks, GuestConfig.of(fields.pop("config")), **fields)

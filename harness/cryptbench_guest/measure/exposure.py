@@ -11,6 +11,7 @@ import zlib
 from pathlib import Path
 from typing import Any, Iterator
 
+from cryptbench_guest.contract.record import Exposure, Record
 from cryptbench_guest.errors import TrialError
 from cryptbench_guest.options import KIB
 from cryptbench_guest.scheme import Scheme
@@ -24,12 +25,12 @@ SAMPLE = 4 * KIB  # by the start of each
 MOST_FLIPS = 4
 
 
-def measure(volume: Scheme) -> dict[str, Any]:
+def measure(volume: Scheme, record: Record) -> None:
     """Uses the volume up. Its failure is no failure of the proof."""
     try:
-        return {"exposure": _measure(volume)}
+        record.exposure = Exposure(**_measure(volume))
     except (TrialError, OSError) as error:
-        return {"notes": [f"What it shows could not be measured: {error}"]}
+        record.notes.append(f"What it shows could not be measured: {error}")
 
 
 def _measure(volume: Scheme) -> dict[str, Any]:

@@ -12,14 +12,14 @@ from typing import Any, Callable, Mapping, Sequence
 
 from cryptbench_guest import data, shell
 from cryptbench_guest.contract import platforms
+from cryptbench_guest.contract.record import Handling, Metric
 from cryptbench_guest.errors import TrialError
 from cryptbench_guest.meter import Meter
 from cryptbench_guest.options import KIB, Value
-from cryptbench_guest.probes.counters import Usage
-from cryptbench_guest.probes.direct_io import Handling
 from cryptbench_guest.scheme import Scheme
 from cryptbench_guest.system import dilation
-from cryptbench_guest.workload import Metric, Result, latencies, rate, throughput
+from cryptbench_guest.system.usage import Usage
+from cryptbench_guest.workload import Result, latencies, rate, throughput
 
 if sys.platform == "win32":
     from cryptbench_guest.system.windows import fio_gates

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from typing import Any, Iterable, Iterator
+from dataclasses import replace
+from itertools import zip_longest
+from typing import Iterable, Iterator
 
+from cryptbench_guest.contract.record import Proof, Record
 from cryptbench_guest.errors import TrialError
 from cryptbench_guest.options import KIB
 from cryptbench_guest.probes import counters
@@ -29,17 +32,30 @@ def marked_content() -> tuple[bytes, bytes]:
     return marker, bytes(content)
 
 
-def prove(volume: Scheme) -> dict[str, Any]:
+def prove(volume: Scheme, record: Record) -> None:
+    """Raises TrialError if it fails. It uses up a volume with several layers."""
+    record.proof, problem = _search_below(volume)
+    if problem:
+        raise TrialError(problem)
+    # A search of the disk alone would let one layer hide the failure of another.
+    for layer in volume.encrypting_layers():
+        _, problem = _search_below(layer)
+        if problem:
+            raise TrialError(f"directly below {layer}: {problem}")
+        record.proof = replace(record.proof, layers=(*record.proof.layers, str(layer)))
+
+
+def _search_below(volume: Scheme) -> tuple[Proof, str]:
     marker, marked = marked_content()
     block = os.urandom(BLOCK)
     content = marked + block * (PATTERN_SIZE // BLOCK)
     changes = Changes(volume.scratch.contents())
-    before = counters.snapshot(volume.scratch.disk)
+    before = counters.snapshot(volume.scratch.disks)
     with volume.file_or_device("proof").open("wb") as file:
         file.write(content)
     volume.flush()
     volume.close()
-    written = (counters.snapshot(volume.scratch.disk) - before).written_bytes
+    written = (counters.snapshot(volume.scratch.disks) - before).written_bytes
 
     found, searched = search(changes.watch(volume.scratch.contents()), marker)
     patterned = has_pattern(changes.gained)
@@ -48,13 +64,7 @@ def prove(volume: Scheme) -> dict[str, Any]:
     with volume.file_or_device("proof").open("rb") as file:
         read_back = file.read(len(content)) == content
 
-    proof = {
-        "marker_expected": not volume.encrypts,
-        "marker_found": found,
-        "pattern_found": patterned,
-        "searched_bytes": searched,
-        "read_back": read_back,
-    }
+    problem = ""
     if written < len(marked):
         problem = "the data did not reach the scratch disk"
     elif volume.encrypts and found:
@@ -68,9 +78,7 @@ def prove(volume: Scheme) -> dict[str, Any]:
         problem = "the search missed the pattern of an unencrypted control"
     elif not read_back:
         problem = "the data came back changed after reopening"
-    else:
-        return {"proof": proof}
-    raise TrialError(problem, proof=proof)
+    return Proof(not volume.encrypts, found, searched, read_back, patterned), problem
 
 
 def search(chunks: Iterable[bytes], marker: bytes) -> tuple[bool, int]:
@@ -104,7 +112,7 @@ class Changes:
         pages = []
         earlier = iter(self._samples)
         for chunk in chunks:
-            for number, pair in enumerate(zip(next(earlier, []), self._sampled(chunk))):
+            for number, pair in enumerate(zip_longest(next(earlier, []), self._sampled(chunk))):
                 if pair[0] != pair[1]:
                     pages.append(chunk[number * PAGE : (number + 1) * PAGE])
             yield chunk

@@ -12,15 +12,15 @@ import tempfile
 import time
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Iterable, Iterator, NamedTuple, Sequence
+from typing import Iterable, Iterator, NamedTuple, Sequence
 
 from cryptbench_guest import shell
-from cryptbench_guest.contract.component import require
+from cryptbench_guest.contract.record import Record, Trace, TraceInterval, TraceRequest
 from cryptbench_guest.errors import Invalid, TrialError, Unsupported
 from cryptbench_guest.measure import trial
 from cryptbench_guest.meter import Meter
 from cryptbench_guest.scheme import Scheme
-from cryptbench_guest.system import dilation
+from cryptbench_guest.system import dilation, needs
 from cryptbench_guest.workload import Workload
 
 INTERVALS, MOST_REQUESTS = 100, 4000
@@ -39,26 +39,22 @@ class Request(NamedTuple):
     write: bool
 
 
-def measure(volume: Scheme, workload: Workload) -> dict[str, Any]:
-    require("blktrace")
+def measure(volume: Scheme, workload: Workload, record: Record) -> None:
+    needs.require("blktrace")
     meter = Meter(volume)
-    # On the system disk: a long trace would not fit in memory.
-    with tempfile.TemporaryDirectory(dir="/var/tmp") as name:
-        with _recording(volume.scratch.disk, Path(name)):
-            record = trial.measure(volume, workload, trial.Floor(), meter)
-        if not meter.total.read_bytes + meter.total.written_bytes:
+    # Not in shell.WORK: a long trace would not fit in memory.
+    with tempfile.TemporaryDirectory(dir=shell.HOME) as name:
+        with _recording(volume.scratch.disks, Path(name)):
+            trial.measure(volume, workload, trial.Floor(), record, meter)
+        if not (moved := meter.total.read_bytes + meter.total.written_bytes):
             raise Unsupported(f"{workload.name} did not use the scratch disk while it was timed")
         requests = heapq.merge(*map(parse, Path(name).glob("*.blktrace.*")))
         timed = within(requests, meter.spans)
         modelled = (each._replace(seconds=dilation.modelled(each.seconds, "s")) for each in timed)
-        record["trace"] = summarise(modelled, record["timing"]["seconds"])
-    traced = sum(read + written for _, read, written, _ in record["trace"]["intervals"])
-    share = traced / (meter.total.read_bytes + meter.total.written_bytes)
+        record.trace = summarise(modelled, dilation.modelled(meter.total.seconds, "s"))
+    share = sum(each.read_bytes + each.written_bytes for each in record.trace.intervals) / moved
     if share < COMPLETE_SHARE:
-        raise Invalid(
-            f"the trace holds only {share:.0%} of the bytes that the disk moved", **record
-        )
-    return record
+        raise Invalid(f"the trace holds only {share:.0%} of the bytes that the disk moved")
 
 
 def parse(file: Path) -> Iterator[Request]:
@@ -87,32 +83,37 @@ def within(requests: Iterable[Request], spans: Sequence[tuple[float, float]]) ->
             yield request._replace(seconds=earlier[index] + request.seconds - starts[index])
 
 
-def summarise(requests: Iterable[Request], seconds: float) -> dict[str, Any]:
+def summarise(requests: Iterable[Request], seconds: float) -> Trace:
     """A seek is a request that does not start where the one before it ended."""
     width = seconds / INTERVALS
-    intervals = [[index * width, 0, 0, 0] for index in range(INTERVALS)]
+    intervals = [[0, 0, 0] for _ in range(INTERVALS)]
     sample: list[Request] = []
     stride, position = 1, None
     for number, request in enumerate(requests):
         interval = intervals[min(int(request.seconds / width), INTERVALS - 1)]
-        interval[2 if request.write else 1] += request.size
-        interval[3] += position not in (None, request.offset)
+        interval[request.write] += request.size
+        interval[2] += position not in (None, request.offset)
         position = request.offset + request.size
         if number % stride == 0:
             sample.append(request)
         if len(sample) > MOST_REQUESTS:
             sample, stride = sample[::2], stride * 2
-    return {
-        "interval_seconds": width,
-        "intervals": intervals,
-        "requests": [(round(r.seconds, 6), r.offset, r.write) for r in sample],
-    }
+    return Trace(
+        width,
+        [TraceInterval(index * width, *totals) for index, totals in enumerate(intervals)],
+        [TraceRequest(round(each.seconds, 6), each.offset, each.write) for each in sample],
+    )
 
 
 @contextmanager
-def _recording(disk: Path, folder: Path) -> Iterator[None]:
+def _recording(disks: Sequence[Path], folder: Path) -> Iterator[None]:
     log = folder / "log"
-    command = ["blktrace", "--act-mask=issue", "--num-sub-buffers=8", f"--dev={disk}"]
+    command = [
+        "blktrace",
+        "--act-mask=issue",
+        "--num-sub-buffers=8",
+        *(f"--dev={disk}" for disk in disks),
+    ]
     process = shell.spawn(command, log=log, cwd=folder)
     try:
         while not any(folder.glob("*.blktrace.*")):

@@ -4,17 +4,21 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from dataclasses import fields, replace
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import NamedTuple
 
+from cryptbench_guest import data
 from cryptbench_guest.contract import events
+from cryptbench_guest.contract.record import GridPoint, Metric, Record, Timing, Traffic
 from cryptbench_guest.errors import Invalid, TooFast
 from cryptbench_guest.meter import Meter
-from cryptbench_guest.options import GIB
-from cryptbench_guest.probes.counters import COUNTS_FLUSHES, Usage
+from cryptbench_guest.options import GIB, Options
+from cryptbench_guest.probes import neighbours
+from cryptbench_guest.probes.counters import COUNTS_FLUSHES
 from cryptbench_guest.scheme import Scheme
 from cryptbench_guest.system import dilation
-from cryptbench_guest.workload import Metric, Percentile, Result, Workload, percentile
+from cryptbench_guest.system.usage import Usage
+from cryptbench_guest.workload import Percentile, Result, Workload, percentile
 
 COLD_SHARE = 0.9
 MAX_PASSES = 50
@@ -31,24 +35,26 @@ class Floor(NamedTuple):
 
 
 def measure(
-    volume: Scheme, workload: Workload, floor: Floor, meter: Meter | None = None
-) -> dict[str, Any]:
+    volume: Scheme, workload: Workload, floor: Floor, record: Record, meter: Meter | None = None
+) -> None:
+    """Fills in the record, and raises Invalid if its figures cannot be used."""
     meter = meter or Meter(volume)
     results = _passes(volume, workload, floor, meter)
     if first_attempt := meter.busy:
         meter.reset()
         renew(volume)
         results = _passes(volume, workload, floor, meter)
-    record = summarise(workload, results, meter.total)
+    summarise(workload, results, meter.total, record)
     if meter.busy:
-        raise Invalid(f"the guest did not come to rest, in two attempts: {meter.busy}", **record)
+        raise Invalid(f"the guest did not come to rest, in two attempts: {meter.busy}")
     if first_attempt:
-        record["notes"].append(f"This is its second attempt: before the first, {first_attempt}.")
+        record.notes.append(f"This is its second attempt: before the first, {first_attempt}.")
     if meter.escaped:
-        raise Invalid(meter.escaped, **record)
-    if workload.cache == "cold" and not workload.in_memory:
-        check_disk_was_reached(record)
-    return record
+        raise Invalid(meter.escaped)
+    if workload.cache == "cold" and record.traffic:
+        # A file system may compress the zeros away.
+        kept = 1 - workload.options.get(data.COMPRESSIBILITY.name, 0)
+        check_disk_was_reached(record.traffic, volume.copies, kept)
 
 
 def _passes(volume: Scheme, workload: Workload, floor: Floor, meter: Meter) -> list[Result]:
@@ -69,19 +75,26 @@ def _passes(volume: Scheme, workload: Workload, floor: Floor, meter: Meter) -> l
     return results
 
 
-def grow(volume: Scheme, workload: Workload, names: list[str], floor: Floor) -> dict[str, Any]:
+def grow(
+    volume: Scheme, workload: Workload, names: list[str], floor: Floor, record: Record
+) -> None:
     """Raises the named sizes until one pass lasts long enough, or half the volume is filled."""
     room = (volume.options.get("volume_size") or volume.scratch.region) // 2
     while True:
         meter = Meter(volume)
         result = run_pass(volume, workload, meter)
         factor = 2 ** math.ceil(math.log2(floor.seconds / floor.spent(meter.total)))
-        while factor > 1 and workload.space(_scaled(workload, names, factor)) > room:
+        while factor > 1 and _takes(volume, _scaled(workload, names, factor), workload) > room:
             factor //= 2
         if factor <= 1:
-            return summarise(workload, [result], meter.total)
+            summarise(workload, [result], meter.total, record)
+            return
         workload.options = _scaled(workload, names, factor)
         renew(volume)
+
+
+def _takes(volume: Scheme, options: Options, workload: Workload) -> int:
+    return round(workload.space(options) * volume.copies)
 
 
 def run_pass(volume: Scheme, workload: Workload, meter: Meter) -> Result:
@@ -107,55 +120,65 @@ def renew(volume: Scheme) -> None:
         volume.renew()
 
 
-def summarise(workload: Workload, results: list[Result], usage: Usage) -> dict[str, Any]:
+def summarise(workload: Workload, results: list[Result], usage: Usage, record: Record) -> None:
     read = sum(result.read_bytes for result in results)
     written = sum(result.written_bytes for result in results)
+    operations = sum(result.operations for result in results)
     metrics = [_added(parts) for parts in zip(*(result.metrics for result in results))]
     metrics = [m for m in metrics if not isinstance(m, Percentile) or m.has_enough_samples]
     cpu_seconds = usage.cpu_seconds if usage.cpu_seconds > 0 else None
-    if read + written:
+    if read + written and not operations:
         metrics.insert(1, Metric("cpu_per_gib", "s/GiB", cpu_seconds, (read + written) / GIB))
     elif usage.seconds:
-        metrics.insert(1, Metric("cpu_time", "s", cpu_seconds, len(results)))
-    metrics = [replace(m, amount=m.amount and dilation.modelled(m.amount, m.unit)) for m in metrics]
-    traffic = {
-        "cache": workload.cache,
-        "read_bytes": read,
-        "written_bytes": written,
-        "device_read_bytes": usage.read_bytes,
-        "device_written_bytes": usage.written_bytes,
-        "device_flushes": usage.flushes if COUNTS_FLUSHES else None,
-    }
+        metrics.insert(1, Metric("cpu_time", "s", cpu_seconds, operations or len(results)))
+    record.metrics = [
+        Metric(
+            m.name,
+            m.unit,
+            m.amount and dilation.modelled(m.amount, m.unit),
+            m.per,
+            m.higher_is_better,
+        )
+        for m in metrics
+    ]
+    if not workload.in_memory:
+        flushes = usage.flushes if COUNTS_FLUSHES else None
+        record.traffic = Traffic(
+            workload.cache, read, written, usage.read_bytes, usage.written_bytes, flushes
+        )
+    record.timing = Timing(
+        dilation.modelled(usage.seconds, "s"),
+        dilation.modelled(usage.cpu_seconds, "s"),
+        dilation.modelled(usage.medium_cpu_seconds, "s"),
+        usage.others_cpu_seconds,
+        usage.throttlings,
+        neighbours.power(),
+    )
     last = results[-1]
     depth = last.depth or (usage.queued_seconds / usage.seconds if usage.seconds else 0)
-    return {
-        "metrics": [{f.name: getattr(m, f.name) for f in fields(Metric)} for m in metrics],
-        "traffic": None if workload.in_memory else traffic,
-        "timing": {
-            name: dilation.modelled(getattr(usage, name), "s")
-            for name in ("seconds", "cpu_seconds", "medium_cpu_seconds")
-        },
-        "options": {name: value for name, value in workload.options.items() if value is not None},
-        "passes": len(results),
-        "direct_io": last.direct_io,
-        "depth": round(depth, 2) if last.direct_io else None,
-        "in_memory": workload.in_memory,
-        "notes": list(last.notes),
-        "grid": [
-            {**point, "bytes_per_second": dilation.modelled(point["bytes_per_second"], "B/s")}
-            for point in last.grid
-        ],
-        "raw": last.raw,
-    }
+    record.options = {name: value for name, value in workload.options.items() if value is not None}
+    record.passes = len(results)
+    record.direct_io = last.direct_io
+    record.depth = round(depth, 2) if last.direct_io else None
+    record.in_memory = workload.in_memory
+    record.notes += last.notes
+    record.grid = [
+        replace(point, bytes_per_second=dilation.modelled(point.bytes_per_second, "B/s"))
+        for point in (GridPoint(**each) for each in last.grid)
+    ]
+    record.raw.update(last.raw)
 
 
-def check_disk_was_reached(record: dict[str, Any]) -> None:
-    for direction in ("read", "written"):
-        moved = record["traffic"][f"{direction}_bytes"]
-        reached = record["traffic"][f"device_{direction}_bytes"]
-        if reached < COLD_SHARE * moved:
-            reason = f"only {reached / moved:.0%} of the bytes {direction} passed through the disk"
-            raise Invalid(reason, **record)
+def check_disk_was_reached(traffic: Traffic, copies: float, kept: float) -> None:
+    """A mirror must write each byte twice, and read it once."""
+    for direction, due, reached in (
+        ("read", traffic.read_bytes * kept, traffic.device_read_bytes),
+        ("written", traffic.written_bytes * kept * copies, traffic.device_written_bytes),
+    ):
+        if reached < COLD_SHARE * due:
+            raise Invalid(
+                f"only {reached / due:.0%} of the bytes {direction} passed through the disk"
+            )
 
 
 def _added(parts: tuple[Metric, ...]) -> Metric:
@@ -170,5 +193,5 @@ def _added(parts: tuple[Metric, ...]) -> Metric:
     return replace(parts[0], amount=amount, per=sum(part.per for part in parts))
 
 
-def _scaled(workload: Workload, names: list[str], factor: int) -> dict[str, Any]:
+def _scaled(workload: Workload, names: list[str], factor: int) -> Options:
     return {**workload.options, **{name: workload.options[name] * factor for name in names}}

@@ -1,42 +1,22 @@
-"""The whole guest's CPU time and the scratch disk's traffic."""
+"""The whole guest's CPU time and the scratch disks' traffic."""
 
 from __future__ import annotations
 
 import functools
 import statistics
 import time
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
+from typing import Tuple
 
 from cryptbench_guest.contract import platforms
 from cryptbench_guest.probes import cpu
-from cryptbench_guest.system.windows import disks, win32
+from cryptbench_guest.system.usage import Usage
+from cryptbench_guest.system.windows import disks as windows_disks
+from cryptbench_guest.system.windows import win32
 
+Disks = Tuple[Path, ...]
 COUNTS_FLUSHES = platforms.HERE == "linux"
-
-
-@dataclass(frozen=True)
-class Usage:
-    seconds: float = 0
-    cpu_seconds: float = 0
-    read_bytes: int = 0
-    written_bytes: int = 0
-    flushes: int = 0
-    queued_seconds: float = 0  # summed over requests; over `seconds` it is the mean queue depth
-    requests: int = 0
-    stolen_seconds: float = 0
-    medium_cpu_seconds: float = 0  # what the meter took off `cpu_seconds` for a modelled medium
-
-    def __add__(self, other: Usage) -> Usage:
-        return Usage(*(a + b for a, b in zip(vars(self).values(), vars(other).values())))
-
-    def __sub__(self, other: Usage) -> Usage:
-        return Usage(*(a - b for a, b in zip(vars(self).values(), vars(other).values())))
-
-    def without_stolen_time(self) -> Usage:
-        """The host also keeps idle vCPUs waiting, so only the busy share of that time is taken."""
-        kept = max(0, 1 - self.stolen_seconds / self.seconds) if self.stolen_seconds else 1
-        return replace(self, cpu_seconds=self.cpu_seconds * kept)
 
 
 def cpu_meter() -> str:
@@ -44,34 +24,39 @@ def cpu_meter() -> str:
     return "GetSystemTimes" if platforms.HERE == "windows" else cpu.meter()
 
 
-def snapshot(disk: Path) -> Usage:
+def snapshot(disks: Disks) -> Usage:
     if platforms.HERE == "windows":
-        read, written, queued_seconds, _ = disks.traffic(disk.name)
+        read, written, queued_seconds, _ = windows_disks.traffic(disks[0].name)
         return Usage(time.perf_counter(), win32.busy_seconds(), read, written, 0, queued_seconds)
     spent = cpu.read()
-    return parse(time.perf_counter(), spent, Path(f"/sys/block/{disk.name}/stat").read_text())
+    seconds = time.perf_counter()
+    return parse(seconds, spent, *(_read(disk, "stat") for disk in disks))
 
 
-def parse(seconds: float, spent: cpu.CpuTime, block_stat: str) -> Usage:
-    disk = [int(field) for field in block_stat.split()]
+def parse(seconds: float, spent: cpu.CpuTime, *block_stats: str) -> Usage:
+    disk = [sum(map(int, column)) for column in zip(*map(str.split, block_stats))]
     traffic = disk[2] * 512, disk[6] * 512, disk[15], disk[10] / 1000, disk[0] + disk[4]
-    return Usage(seconds, spent.busy, *traffic, spent.stolen)
+    return Usage(seconds, spent.busy, *traffic, disk[13] * 512, spent.stolen)
 
 
-def since(start: Usage, disk: Path) -> Usage:
+def since(start: Usage, disks: Disks) -> Usage:
     """What has been used since that snapshot, apart from reading the counters."""
-    used = (snapshot(disk) - start).without_stolen_time()
-    return replace(used, cpu_seconds=used.cpu_seconds - reading_cost(disk))
+    used = (snapshot(disks) - start).without_stolen_time()
+    return replace(used, cpu_seconds=used.cpu_seconds - reading_cost(disks))
 
 
 @functools.lru_cache(maxsize=None)
-def reading_cost(disk: Path) -> float:
+def reading_cost(disks: Disks) -> float:
     """The CPU time that an empty window shows."""
-    readings = [snapshot(disk).cpu_seconds for _ in range(8)]
+    readings = [snapshot(disks).cpu_seconds for _ in range(8)]
     return max(0, statistics.median(b - a for a, b in zip(readings, readings[1:])))
 
 
-def in_flight(disk: Path) -> int:
+def in_flight(disks: Disks) -> int:
     if platforms.HERE == "windows":
-        return disks.traffic(disk.name).in_flight
-    return sum(map(int, Path(f"/sys/block/{disk.name}/inflight").read_text().split()))
+        return windows_disks.traffic(disks[0].name).in_flight
+    return sum(int(count) for disk in disks for count in _read(disk, "inflight").split())
+
+
+def _read(disk: Path, counter: str) -> str:
+    return Path(f"/sys/block/{disk.name}/{counter}").read_text()

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cryptbench_guest.probes import halts
+from cryptbench_guest.system import tenancy
 
 _TICKS = 100  # a second, in /proc/stat
 
@@ -24,7 +25,8 @@ class CpuTime(NamedTuple):
 @functools.lru_cache(maxsize=None)
 def meter() -> str:
     """Starts the best one that this kernel has, and names it."""
-    if not halts.are_traceable():
+    # The tracer would add its work to each interrupt of a machine that is not ours.
+    if tenancy.is_shared or not halts.are_traceable():
         return "proc_stat"
     halts.start()
     return "halts"

@@ -11,7 +11,12 @@ from pathlib import Path
 from cryptbench_guest import shell
 from cryptbench_guest.errors import TrialError, Unsupported
 from cryptbench_guest.scheme import Settings
+from cryptbench_guest.system import needs
 
+FLAGS = (
+    *("allow_discards", "high_priority", "same_cpu_crypt", "submit_from_crypt_cpus"),
+    *("no_read_workqueue", "no_write_workqueue"),
+)
 # Such as capi:authenc(hmac(sha256),xts(aes))-plain64 and capi:gcm(aes)-random.
 _AUTHENTICATED = re.compile(
     r"capi:(?P<algorithm>(?:authenc\(hmac\((?P<digest>\w+)\),)?(?P<mode>\w+)\((?P<cipher>\w+)\)+)"
@@ -36,7 +41,7 @@ def driver(algorithm: str) -> str:
 @functools.lru_cache(maxsize=None)
 def require_cipher(name: str) -> None:
     """Loads all of a cipher's drivers: left to itself, the kernel may settle for a slow one."""
-    shell.attempt(["modprobe", f"crypto-{name}"])
+    needs.modprobe(f"crypto-{name}")
     if driver(name) == "unknown":
         raise Unsupported(f"this kernel has no {name} cipher")
 
@@ -51,6 +56,7 @@ class CryptTable:
     workqueues: bool | str
     integrity: str
     lower: str  # the device below, as major:minor
+    flags: tuple[str, ...] = ()  # those of FLAGS
 
 
 def parse_table(line: str) -> CryptTable:
@@ -87,6 +93,7 @@ def parse_table(line: str) -> CryptTable:
         "one of two" if bypassed == 1 else not bypassed,
         integrity,
         fields[6],
+        tuple(flag for flag in FLAGS if flag in flags),
     )
 
 
@@ -114,6 +121,8 @@ def dm_crypt_settings(mapping: str) -> Settings:
         "workqueues": live.workqueues,
         "driver": driver(live.algorithm),
     }
+    if live.flags:
+        settings["flags"] = " ".join(live.flags)
     if live.keys > 1:
         settings["keys"] = live.keys
     if live.integrity != "none":

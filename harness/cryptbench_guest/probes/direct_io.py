@@ -8,25 +8,28 @@ import mmap
 import os
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Callable, Iterator, Literal
+from typing import Callable, Iterator
 
 from cryptbench_guest.contract import platforms
+from cryptbench_guest.contract.record import Handling
 from cryptbench_guest.errors import Unsupported
 from cryptbench_guest.probes import counters
 from cryptbench_guest.scheme import Scheme
 from cryptbench_guest.system.linux import devices
 from cryptbench_guest.system.windows import win32
 
-Handling = Literal["honoured", "ignored", "refused"]
 _SAMPLE = 64 * 1024
+
+
+class Refused(Unsupported):
+    """A skip that the record also keeps as the volume's handling."""
 
 
 def require(volume: Scheme, block_size: int = 4096) -> Handling:
     """Skips the trial unless the volume takes direct requests of this size."""
     found = handling(volume, block_size)
     if found == "refused":
-        reason = f"this volume refuses direct I/O in blocks of {block_size} bytes"
-        raise Unsupported(reason, direct_io=found)
+        raise Refused(f"this volume refuses direct I/O in blocks of {block_size} bytes")
     return found
 
 
@@ -49,13 +52,13 @@ def _of(path: Path, volume: Scheme, block_size: int) -> Handling:
             # A volume with large sectors refuses what is not a multiple of them.
             read(math.gcd(block_size, _SAMPLE))
             read(_SAMPLE)
-            before = counters.snapshot(volume.scratch.disk)
+            before = counters.snapshot(volume.scratch.disks)
             read(_SAMPLE)
     except OSError as error:
         if error.errno == errno.EINVAL:
             return "refused"
         raise
-    reached = (counters.snapshot(volume.scratch.disk) - before).read_bytes
+    reached = (counters.snapshot(volume.scratch.disks) - before).read_bytes
     return "honoured" if reached >= _SAMPLE else "ignored"
 
 

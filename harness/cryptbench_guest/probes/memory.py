@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
+import mmap
 import re
 from pathlib import Path
 
 from cryptbench_guest.options import KIB
-
-_PAGE = 4 * KIB
 
 
 def in_use() -> int:
@@ -21,4 +20,4 @@ def parse(meminfo: str, zoneinfo: str) -> int:
     spare = ("MemFree", "Active(file)", "Inactive(file)", "KReclaimable")
     # Free pages on the CPUs' own lists are missing from MemFree, and can add up to megabytes.
     listed = sum(map(int, re.findall(r"^\s+count:\s+(\d+)", zoneinfo, re.MULTILINE)))
-    return sizes["MemTotal"] - sum(sizes[name] for name in spare) - listed * _PAGE
+    return sizes["MemTotal"] - sum(sizes[name] for name in spare) - listed * mmap.PAGESIZE

@@ -1,12 +1,13 @@
-"""Waits until CPU and disk are idle."""
+"""Waits until CPU and disk are idle. On a machine that is shared, only the disk can be."""
 
 from __future__ import annotations
 
 import time
-from pathlib import Path
 
 from cryptbench_guest.contract import platforms
 from cryptbench_guest.probes import counters, cpu
+from cryptbench_guest.system import tenancy
+from cryptbench_guest.system.linux import udev
 
 PATIENCE = 15.0
 FIRST_LOOK = 0.03 if platforms.HERE == "linux" else 0.25  # Windows counts CPU time in ticks
@@ -15,20 +16,21 @@ IDLE_SHARE, SLOWEST_IDLE_SHARE = 0.1, 0.75  # of one CPU
 POLLS = 100  # a second, by a tool that waits for its window, as fio does
 
 
-def wait(disk: Path) -> str | None:
+def wait(disks: counters.Disks) -> str | None:
     """None once the guest is idle, or what still kept it busy when patience ran out."""
+    udev.settle()
     # On a very slow guest, waiting is itself work. Reading the counters shows how slow it is.
-    cost = counters.reading_cost(disk)
+    cost = counters.reading_cost(disks)
     allowed = min(max(IDLE_SHARE, POLLS * cost), SLOWEST_IDLE_SHARE)
     look = min(max(FIRST_LOOK, 10 * cost), LONGEST_LOOK)
     deadline = time.monotonic() + PATIENCE
     while True:
-        before = counters.snapshot(disk)
+        before = counters.snapshot(disks)
         time.sleep(look)
-        used = counters.since(before, disk)
-        disk_is_busy = used.read_bytes or used.written_bytes or counters.in_flight(disk)
+        used = counters.since(before, disks)
+        disk_is_busy = used.read_bytes or used.written_bytes or counters.in_flight(disks)
         share = used.cpu_seconds / used.seconds
-        if not disk_is_busy and share < allowed:
+        if not disk_is_busy and (share < allowed or tenancy.is_shared):
             return None
         if time.monotonic() > deadline:
             activity = "the disk" if disk_is_busy else f"{share:.0%} of a CPU"

@@ -36,6 +36,7 @@ class Cryfs(StackedScheme):
     programs = ("cryfs",)
     modules = ("fuse",)
     mount_type = "fuse.cryfs"
+    carries_layers = False  # a flush unmounts it
     accepts = (
         choice("cipher", CIPHERS, "As CryFS names it. CFB does not authenticate."),
         size("block_size", 16 * KIB, "Of each file in the store.", minimum=KIB, maximum=4 * MIB),
@@ -109,12 +110,11 @@ def _cheap_creator() -> Path:
     The default takes minutes a mount without KVM, and no option lowers it. A volume records
     its cost, so every later mount is the installed program's.
     """
-    copy = Path("/var/lib/cryptbench/cryfs-creator")
+    copy = shell.WORK / "cryfs-creator"
     if not copy.exists():
         program = Path(str(shutil.which("cryfs"))).read_bytes()
         draft = copy.with_suffix(".draft")
         draft.write_bytes(program.replace(_DEFAULT_COST, _TEST_COST))
         draft.chmod(0o755)
-        shell.run(["sync", draft])
         draft.rename(copy)
     return copy

@@ -4,12 +4,13 @@ from pathlib import Path
 
 from cryptbench_guest import shell
 from cryptbench_guest.block import VOLUME_OPTIONS
+from cryptbench_guest.contract.ciphers import FAMILIES
 from cryptbench_guest.options import Options
-from cryptbench_guest.volumes.ciphers import CIPHER_OPTIONS, FAMILIES
-from cryptbench_guest.volumes.mapped import MAPPED_DEVICE, MAPPING, MappedScheme
+from cryptbench_guest.system.linux import mounts
+from cryptbench_guest.volumes.ciphers import CIPHER_OPTIONS
+from cryptbench_guest.volumes.mapped import MAPPER, MappedScheme
 
 TABLE = Path("/etc/cryptmount/cmtab")
-KEY_FILE = shell.WORK / "cryptmount.key"
 
 
 class Cryptmount(MappedScheme):
@@ -28,16 +29,20 @@ class Cryptmount(MappedScheme):
             return "cryptmount always passes a key, which the null cipher refuses: use dm-crypt"
         return super().conflict(options)
 
+    @property
+    def _key_file(self) -> Path:
+        return shell.WORK / f"{self.mapping}.key"
+
     def format(self, backing: Path) -> None:
-        KEY_FILE.unlink(missing_ok=True)
+        self._key_file.unlink(missing_ok=True)
         self._cryptmount(backing, "--generate-key", str(self.cipher.key_bytes))
 
     def unlock(self, backing: Path) -> Path:
         self._cryptmount(backing, "--prepare")
-        return MAPPED_DEVICE
+        return MAPPER / self.mapping
 
     def lock(self) -> None:
-        shell.run(["cryptmount", "--release", MAPPING])
+        self._cryptmount(self.below, "--release")
 
     def _cryptmount(self, backing: Path, *action: str) -> None:
         # It wants a mount point and a type, although the harness does the mounting.
@@ -47,9 +52,13 @@ class Cryptmount(MappedScheme):
             "fstype": "auto",
             "cipher": self.cipher.specification,
             "keyformat": "builtin",
-            "keyfile": KEY_FILE,
+            "keyfile": self._key_file,
         }
         lines = "".join(f"    {name}={value}\n" for name, value in target.items())
-        TABLE.write_text(f"{MAPPING} {{\n{lines}}}\n")
-        command = ["cryptmount", "--passwd-fd", "0", *action, MAPPING]
+        own = shell.WORK / "cmtab"
+        own.write_text(f"{self.mapping} {{\n{lines}}}\n")
+        # It reads no other file. The machine's own is covered in the harness's namespace alone.
+        if mounts.holding(TABLE).point != TABLE:
+            shell.run(["mount", "--bind", own, TABLE])
+        command = ["cryptmount", "--passwd-fd", "0", *action, self.mapping]
         shell.run(command, stdin=f"{self.passphrase}\n")

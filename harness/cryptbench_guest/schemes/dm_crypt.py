@@ -3,7 +3,8 @@ from __future__ import annotations
 from pathlib import Path
 
 from cryptbench_guest.block import VOLUME_OPTIONS
-from cryptbench_guest.volumes.ciphers import CIPHER_OPTIONS, FAMILIES
+from cryptbench_guest.contract.ciphers import FAMILIES
+from cryptbench_guest.volumes.ciphers import CIPHER_OPTIONS
 from cryptbench_guest.volumes.mapped import TUNING_OPTIONS, MappedScheme
 
 

@@ -19,13 +19,13 @@ KEY_BITS = {
     "3des": (192,),
 }
 KERNEL_NAMES = {**{cipher: cipher for cipher in KEY_BITS}, "3des": "des3_ede"}
-_LAST_SIGNATURE = shell.WORK / "ecryptfs-signature"  # like the key, it lasts until a reboot
+_signatures: list[str] = []
 
 
 class Ecryptfs(StackedScheme):
     name = "ecryptfs"
     summary = "File encryption stacked inside the kernel."
-    programs = ("ecryptfs-add-passphrase", "keyctl")
+    programs = ("ecryptfs-add-passphrase", "keyctl", "unshare")
     modules = ("ecryptfs",)
     mount_type = "ecryptfs"
     signature = ""
@@ -46,7 +46,7 @@ class Ecryptfs(StackedScheme):
         possible = KEY_BITS[options["cipher"]]
         if options["key_bits"] not in (None, *possible):
             return f"{options['cipher']} takes only key_bits: {possible[0]}"
-        return None
+        return super().conflict(options)
 
     @property
     def key_bits(self) -> int:
@@ -57,14 +57,17 @@ class Ecryptfs(StackedScheme):
         crypto.require_cipher(KERNEL_NAMES[self.options["cipher"]])
 
     def initialise(self) -> None:
-        # The key lands in the user's keyring, which an SSH session without PAM does not search.
-        shell.run(["keyctl", "link", "@u", "@s"])
         # Deriving a key is slow, so trials share one. When `setup` times the making of a
         # second volume, that one derives its own.
-        if self.signature or not _LAST_SIGNATURE.exists():
-            added = shell.run(["ecryptfs-add-passphrase", "-"], stdin=self.passphrase)
-            _LAST_SIGNATURE.write_text(re.findall(r"\[(\w+)\]", added)[0])
-        self.signature = _LAST_SIGNATURE.read_text()
+        if self.signature or not _signatures:
+            if not _signatures:
+                shell.run(["keyctl", "new_session"])
+            # The key lands in the user's keyring. In a user namespace that is a new one, which
+            # only this process's session keyring holds, so the key ends with the process.
+            script = "keyctl link @u @s && ecryptfs-add-passphrase -"
+            added = shell.run(["unshare", "-Ur", "sh", "-c", script], stdin=self.passphrase)
+            _signatures.append(re.findall(r"\[(\w+)\]", added)[0])
+        self.signature = _signatures[-1]
 
     def mount(self) -> None:
         options = [

@@ -50,7 +50,7 @@ class Encfs(StackedScheme):
             return "EncFS's block_size is a multiple of 16"
         if options["name_encoding"] != "block" and not options["encrypt_names"]:
             return "name_encoding needs encrypt_names"
-        return None
+        return super().conflict(options)
 
     def initialise(self) -> None:
         """EncFS takes its settings only as answers to the questions of its first mount."""

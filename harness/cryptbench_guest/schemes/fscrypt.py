@@ -8,13 +8,16 @@ from pathlib import Path
 from typing import Iterator, NamedTuple
 
 from cryptbench_guest import shell
-from cryptbench_guest.block import MOUNT_OPTIONS, VOLUME_SIZE
+from cryptbench_guest.block import VOLUME_SIZE
+from cryptbench_guest.errors import Unsupported
+from cryptbench_guest.layers.filesystems import MKFS_OPTIONS, MOUNT_OPTIONS
 from cryptbench_guest.options import Options, choice
 from cryptbench_guest.probes import crypto
 from cryptbench_guest.scheme import Settings
 from cryptbench_guest.stacked import StackedScheme
-from cryptbench_guest.system.linux import devices, mounts
-from cryptbench_guest.system.linux.scratch import Scratch
+from cryptbench_guest.system import needs
+from cryptbench_guest.system.linux import devices
+from cryptbench_guest.system.scratch import Scratch
 
 
 class Modes(NamedTuple):
@@ -23,13 +26,19 @@ class Modes(NamedTuple):
     numbers: tuple[int, int]  # as the kernel's policy holds them
     algorithm: str  # of the contents, as /proc/crypto lists it
     key_bits: int
+    modules: tuple[str, ...] = ()
 
 
 CIPHERS = {
     "aes-256-xts": Modes("AES_256_XTS", "AES_256_CTS", (1, 4), "xts(aes)", 256),
-    "aes-128-cbc-essiv": Modes("AES_128_CBC", "AES_128_CTS", (5, 6), "essiv(cbc(aes),sha256)", 128),
-    "adiantum": Modes("Adiantum", "Adiantum", (9, 9), "adiantum(xchacha12,aes)", 256),
+    "aes-128-cbc-essiv": Modes(
+        "AES_128_CBC", "AES_128_CTS", (5, 6), "essiv(cbc(aes),sha256)", 128, ("essiv",)
+    ),
+    "adiantum": Modes(
+        "Adiantum", "Adiantum", (9, 9), "adiantum(xchacha12,aes)", 256, ("adiantum",)
+    ),
 }
+_FILE_SYSTEMS = ("ext4", "f2fs")
 _CONFIGURATION = shell.WORK / "fscrypt.conf"
 _GET_ENCRYPTION_POLICY_EX = 0xC0096616
 _POLICY_BYTES = 24
@@ -39,21 +48,31 @@ class Fscrypt(StackedScheme):
     name = "fscrypt"
     summary = "The file system's own encryption of a directory: contents and names."
     programs = ("fscrypt",)
-    mount_type = "ext4"
+    needs_below = _FILE_SYSTEMS
+    needs_features = ("encrypt",)
     accepts = (
         choice("cipher", CIPHERS, "For contents. Names get the kernel's matching mode."),
         choice("name_padding", [32, 16, 8, 4], "Names are padded to a multiple of these bytes."),
-        choice("filesystem", ["ext4"], "The only one in the lab that has it."),
+        choice("filesystem", _FILE_SYSTEMS, "Those in the lab that have it."),
         MOUNT_OPTIONS,
+        MKFS_OPTIONS,
         VOLUME_SIZE,
     )
-    variants = (*({"cipher": cipher} for cipher in list(CIPHERS)[1:]), {"name_padding": 4})
+    variants = (
+        *({"cipher": cipher} for cipher in list(CIPHERS)[1:]),
+        {"name_padding": 4, "filesystem": "f2fs"},
+    )
 
     def __init__(self, options: Options, scratch: Scratch) -> None:
         super().__init__(options, scratch)
-        self.lower.mkfs_arguments = ("-O", "encrypt")
         self.directory = self.store
         self._driver = ""
+
+    def check_needs(self) -> None:
+        super().check_needs()
+        if not any(Path("/sys/fs", name, "features/encryption").exists() for name in _FILE_SYSTEMS):
+            raise Unsupported("this kernel has no fscrypt")
+        needs.require(modules=CIPHERS[self.options["cipher"]].modules)
 
     def initialise(self) -> None:
         modes = CIPHERS[self.options["cipher"]]
@@ -68,24 +87,25 @@ class Fscrypt(StackedScheme):
             },
         }
         _CONFIGURATION.write_text(json.dumps(configuration))
-        self._fscrypt("setup", self.lower.directory)
+        self._fscrypt("setup", self.stored_in)
         self._fscrypt("encrypt", self.store, "--name=cryptbench", "--skip-unlock")
 
     def mount(self) -> None:
         self._fscrypt("unlock", self.store)
 
     def unmount(self) -> None:
-        """The key goes when the file system is unmounted."""
+        """The key goes when the file system is unmounted, which always follows."""
 
     def flush(self) -> None:
-        mounts.sync(self.directory)
+        self.lower.flush()
 
     def _fscrypt(self, *arguments: str | Path) -> None:
         environment = {"FSCRYPT_CONF": str(_CONFIGURATION)}
         shell.run(["fscrypt", *arguments, "--quiet"], stdin=self.passphrase, env=environment)
 
     def expected(self) -> Settings:
-        return {**super().expected(), **self.chosen("cipher", "name_padding"), "policy_version": 2}
+        lower = self.lower.layers[0].expected() if self.lower.layers else {}
+        return {**lower, **self.chosen("cipher", "name_padding"), "policy_version": 2}
 
     def describe(self) -> Settings:
         with devices.opened(self.directory) as descriptor:

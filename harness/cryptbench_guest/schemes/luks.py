@@ -1,22 +1,21 @@
 from __future__ import annotations
 
-import re
 from pathlib import Path
 
 from cryptbench_guest import shell
 from cryptbench_guest.block import IN_PLACE_RESERVE, VOLUME_OPTIONS
-from cryptbench_guest.contract.component import require
 from cryptbench_guest.errors import Unsupported
+from cryptbench_guest.layers import integrity
 from cryptbench_guest.options import GIB, KIB, MIB, Options, choice, count, flag, size
 from cryptbench_guest.probes import luks_header
 from cryptbench_guest.scheme import Settings
+from cryptbench_guest.system import needs
 from cryptbench_guest.volumes import ciphers
 from cryptbench_guest.volumes.ciphers import CIPHER_OPTIONS, Cipher
-from cryptbench_guest.volumes.mapped import MAPPING, TUNING_OPTIONS, MappedScheme
+from cryptbench_guest.volumes.mapped import TUNING_OPTIONS, MappedScheme
 
 HEADER = 2 * MIB  # LUKS2's usual 16 MiB would be wiped for every trial
 LEAST_ITERATIONS = {"pbkdf2": 1000, "argon2id": 4, "argon2i": 4}
-INTEGRITY_MAPPING = f"{MAPPING}_dif"  # cryptsetup's name for the layer below
 TPM = Path("/dev/tpmrm0")
 LIBRARIES = Path("/usr")
 _TOKEN_PLUGIN = "cryptsetup/libcryptsetup-token-systemd-tpm2.so"
@@ -61,8 +60,16 @@ class Luks(MappedScheme):
         {"integrity": "hmac-sha256"},
         {"integrity": "hmac-sha512", "sector_size": 4096, "integrity_journal": False},
         {"integrity": "gcm", "sector_size": 4096},
+        {"discards": True, "high_priority": True, "no_read_workqueue": True, "filesystem": "f2fs"},
+        {"same_cpu_crypt": True, "submit_from_crypt_cpus": True, "mkfs_options": "-O ^has_journal"},
         {"unlock": "tpm"},
     )
+
+    _header: Settings | None = None  # read once for each volume
+
+    @classmethod
+    def disturbances(cls, options: Options) -> tuple[str, ...]:
+        return ("tpm",) if options["unlock"] == "tpm" else cls.disturbs
 
     @classmethod
     def conflict(cls, options: Options) -> str | None:
@@ -78,8 +85,8 @@ class Luks(MappedScheme):
         return super().conflict(options) or _integrity_conflict(options)
 
     @classmethod
-    def smallest_volume(cls, options: Options) -> int:
-        least = super().smallest_volume(options)
+    def with_overhead(cls, options: Options, size: int) -> int:
+        least = super().with_overhead(options, size)
         # Tags take up to an eighth, and their journal some more.
         return least if options["integrity"] == "none" else least * 5 // 4
 
@@ -95,15 +102,19 @@ class Luks(MappedScheme):
         return Cipher("aes-gcm-random", usual.key_bits) if is_gcm else usual
 
     @property
+    def _tags(self) -> str:
+        return f"{self.mapping}_dif"  # cryptsetup's name for the dm-integrity below
+
+    @property
     def is_authenticated(self) -> bool:
         return bool(self.options["integrity"] != "none")
 
     def check_needs(self) -> None:
         super().check_needs()
         if self.is_authenticated:
-            require(modules=("dm-integrity",))
+            needs.require(modules=("dm-integrity",))
         if self.options["unlock"] == "tpm":
-            require("systemd-cryptenroll")
+            needs.require("systemd-cryptenroll")
             folders = (*LIBRARIES.glob("lib/*-linux-gnu"), LIBRARIES / "lib64")
             if not any((folder / _TOKEN_PLUGIN).exists() for folder in folders):
                 raise Unsupported("this image's systemd has no TPM plug-in for cryptsetup")
@@ -130,7 +141,7 @@ class Luks(MappedScheme):
     def lock(self) -> None:
         super().lock()
         if self.is_authenticated:
-            shell.run(["dmsetup", "remove", "--retry", INTEGRITY_MAPPING])
+            shell.run(["dmsetup", "remove", "--retry", self._tags])
 
     def drop_caches(self) -> None:
         if self.is_authenticated:
@@ -148,14 +159,9 @@ class Luks(MappedScheme):
         return {**super().expected(), **{n: self.options[n] for n in names}, **derivation}
 
     def describe(self) -> Settings:
-        live = {**super().describe(), **luks_header.read(self.backing.device)}
-        if "integrity" in live:
-            # start length integrity device offset tag_size mode ...
-            table = shell.run(["dmsetup", "table", INTEGRITY_MAPPING])
-            live["integrity_journal"] = table.split()[6] == "J"
-            if sectors := re.search(r" journal_sectors:(\d+)", table):
-                live["journal_bytes"] = int(sectors[1]) * 512
-        return live
+        self._header = self._header or luks_header.read(self.below)
+        live = {**super().describe(), **self._header}
+        return {**live, **integrity.settings(self._tags)} if "integrity" in live else live
 
     def _derivation(self) -> Settings:
         kdf = self.options["kdf"]
@@ -175,6 +181,7 @@ class Luks(MappedScheme):
         if self.options["version"] == 2:
             arguments.append(f"--sector-size={self.options['sector_size']}")
         shell.run(["cryptsetup", *action, *arguments, backing], stdin=self.passphrase)
+        self._header = None
         if self.options["unlock"] == "tpm":
             enrol = (f"--tpm2-device={TPM}", "--tpm2-pcrs=7", "--wipe-slot=password")
             shell.run(["systemd-cryptenroll", *enrol, backing], env={"PASSWORD": self.passphrase})
@@ -182,6 +189,8 @@ class Luks(MappedScheme):
 
 def _integrity_conflict(options: Options) -> str | None:
     integrity = options["integrity"]
+    if integrity != "none" and options["discards"]:
+        return "cryptsetup passes no discards through integrity"
     if integrity == "none":
         return None if options["integrity_journal"] else "integrity_journal needs integrity"
     if integrity == "gcm" and (options["cipher"] != "aes" or options["mode"]):

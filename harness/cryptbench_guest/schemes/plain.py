@@ -2,9 +2,9 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from cryptbench_guest.block import BlockScheme
-from cryptbench_guest.layers.backing import BACKINGS
+from cryptbench_guest.block import BACKING, BlockScheme
 from cryptbench_guest.layers.filesystems import FILE_SYSTEMS, NONE
+from cryptbench_guest.options import Options
 
 
 class Plain(BlockScheme):
@@ -12,8 +12,12 @@ class Plain(BlockScheme):
     summary = "No encryption: the baseline, and the control of the proof."
     variants = (
         *({"filesystem": name} for name in [*FILE_SYSTEMS, NONE][1:]),
-        *({"backing": name} for name in [*BACKINGS][1:]),
+        *({"backing": name} for name in BACKING.choices[1:]),
     )
+
+    @classmethod
+    def passes_discards(cls, options: Options) -> bool:
+        return True
 
     @property
     def encrypts(self) -> bool:

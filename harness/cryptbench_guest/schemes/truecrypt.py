@@ -7,7 +7,7 @@ from cryptbench_guest.block import VOLUME_OPTIONS, BlockScheme
 from cryptbench_guest.options import Option, Options, choice, count
 from cryptbench_guest.scheme import Settings
 from cryptbench_guest.system.linux import devices
-from cryptbench_guest.system.linux.scratch import Scratch
+from cryptbench_guest.system.scratch import Scratch
 from cryptbench_guest.volumes.formats.tcrypt import ENGINES
 
 CIPHERS = (
@@ -38,7 +38,11 @@ class TrueCrypt(BlockScheme):
         super().__init__(options, scratch)
         engine = ENGINES[self.options["engine"]]
         self.engine = engine(
-            self.name, self.options["cipher"], self.passphrase, self.options.get("pim")
+            self.name,
+            self.options["cipher"],
+            self.passphrase,
+            self.options.get("pim"),
+            scratch.name,
         )
         # The daemon reads and writes the backing through the page cache, and passes on no flush.
         self.has_daemon = self.options["engine"] == "vendor-builtin"
@@ -54,12 +58,12 @@ class TrueCrypt(BlockScheme):
         return self.engine.unlock(backing)
 
     def lock(self) -> None:
-        self.engine.lock(self.backing.device)
+        self.engine.lock(self.below)
 
     def flush(self) -> None:
         super().flush()
         if self.has_daemon:
-            devices.flush(self.backing.device)
+            devices.flush(self.below)
 
     def drop_caches(self) -> None:
         if self.has_daemon:
@@ -73,7 +77,7 @@ class TrueCrypt(BlockScheme):
         return {**super().expected(), **chosen, "mode": "xts", "key_bits": 256}
 
     def describe(self) -> Settings:
-        return {**super().describe(), **self.engine.describe(self.backing.device)}
+        return {**super().describe(), **self.engine.describe(self.below)}
 
 
 class VeraCrypt(TrueCrypt):

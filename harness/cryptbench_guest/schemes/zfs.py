@@ -3,18 +3,18 @@ from __future__ import annotations
 import re
 import secrets
 from pathlib import Path
+from typing import ClassVar
 
 from cryptbench_guest import shell
 from cryptbench_guest.errors import Unsupported
 from cryptbench_guest.options import KIB, MIB, Options, choice, size
 from cryptbench_guest.scheme import Scheme, Settings
+from cryptbench_guest.system import tenancy
 from cryptbench_guest.system.linux import devices, mounts
 
-POOL = "cryptbench"
 NONE = "none"
 CIPHERS = (*(f"aes-{bits}-{mode}" for mode in ("gcm", "ccm") for bits in (256, 192, 128)), NONE)
 SMALLEST = 128 * MIB
-_KEY = shell.WORK / "zfs.key"
 _PARAMETERS = Path("/sys/module/zfs/parameters")
 # ZFS would wait for udev, which is stopped, to name the disk.
 _ENVIRONMENT = {"ZFS_VDEV_DEVID_OPT_OUT": "1"}
@@ -28,9 +28,14 @@ class Zfs(Scheme):
     accepts = (
         choice("cipher", CIPHERS, "`none` is the baseline."),
         size("record_size", 128 * KIB, "The most encrypted as one unit.", 4 * KIB, MIB),
+        choice("compression", ["off", "lz4", "zstd", "gzip"], "It comes before the encryption."),
         size("volume_size", None, "By default the disk's whole region.", minimum=SMALLEST),
     )
-    variants = (*({"cipher": cipher} for cipher in CIPHERS[1:]), {"record_size": 16 * KIB})
+    variants = (
+        *({"cipher": cipher} for cipher in CIPHERS[1:]),
+        {"record_size": 16 * KIB, "compression": "lz4"},
+    )
+    layer_defaults: ClassVar[Options] = {"cipher": NONE}
 
     @classmethod
     def conflict(cls, options: Options) -> str | None:
@@ -43,8 +48,16 @@ class Zfs(Scheme):
         return cls.name, {**options, "cipher": NONE}
 
     @classmethod
-    def smallest_volume(cls, options: Options) -> int:
-        return SMALLEST
+    def with_overhead(cls, options: Options, size: int) -> int:
+        return max(size, SMALLEST)
+
+    @classmethod
+    def passes_discards(cls, options: Options) -> bool:
+        return True
+
+    @property
+    def pool(self) -> str:
+        return self.scratch.name
 
     @property
     def encrypts(self) -> bool:
@@ -54,52 +67,66 @@ class Zfs(Scheme):
         try:
             super().check_needs()
         except Unsupported as error:
-            raise Unsupported(f"{error}: use `image: debian-13-extra`") from None
+            advice = "" if tenancy.is_shared else ": use `image: debian-13-extra`"
+            raise Unsupported(f"{error}{advice}") from None
 
     def create(self) -> None:
         properties = [
             "mountpoint=legacy",
-            "compression=off",
+            f"compression={self.options['compression']}",
             f"recordsize={self.options['record_size']}",
         ]
         if self.encrypts:
             # A passphrase would cost at least 100,000 rounds of PBKDF2 at each import.
-            _KEY.write_text(secrets.token_hex(32))
+            key = shell.WORK / f"{self.pool}.key"
+            key.write_text(secrets.token_hex(32))
             cipher = self.options["cipher"]
-            properties += [f"encryption={cipher}", "keyformat=hex", f"keylocation=file://{_KEY}"]
+            properties += [f"encryption={cipher}", "keyformat=hex", f"keylocation=file://{key}"]
         settings = (word for setting in properties for word in ("-O", setting))
         partition = self.scratch.carve(self.options["volume_size"])
-        _zpool("create", "-o", "ashift=12", "-o", "cachefile=none", *settings, POOL, partition)
+        _zpool(
+            "create",
+            "-f",
+            "-o",
+            "ashift=12",
+            "-o",
+            "cachefile=none",
+            *settings,
+            self.pool,
+            partition,
+        )
 
     def open(self) -> None:
         # A new pool is imported already.
-        if not Path("/proc/spl/kstat/zfs", POOL).exists():
-            _zpool("import", "-N", "-o", "cachefile=none", "-d", self.scratch.partition, POOL)
+        if not Path("/proc/spl/kstat/zfs", self.pool).exists():
+            _zpool("import", "-N", "-o", "cachefile=none", "-d", self.scratch.partition, self.pool)
             if self.encrypts:
-                shell.run(["zfs", "load-key", POOL])
-        mounts.mount(Path(POOL), self.directory, "zfs", [])
+                shell.run(["zfs", "load-key", self.pool])
+        mounts.mount(Path(self.pool), self.directory, "zfs", [])
 
     def close(self) -> None:
         """Only an export empties ZFS's own cache."""
         mounts.unmount(self.directory)
-        _zpool("export", POOL)
+        _zpool("export", self.pool)
         devices.drop_cache(self.scratch.partition)
 
     def flush(self) -> None:
         # syncfs reaches the intent log at most. The data has its place after a transaction group.
-        _zpool("sync", POOL)
+        _zpool("sync", self.pool)
 
     def expected(self) -> Settings:
         return {
             "filesystem": "zfs",
             "cipher": self.options["cipher"],
             "record_size": self.options["record_size"],
-            "compression": "off",
+            "compression": self.options["compression"],
         }
 
     def describe(self) -> Settings:
         names = "encryption,recordsize,compression"
-        cipher, record_size, compression = shell.run(["zfs", "list", "-Hpo", names, POOL]).split()
+        cipher, record_size, compression = shell.run(
+            ["zfs", "list", "-Hpo", names, self.pool]
+        ).split()
         live: Settings = {
             "filesystem": mounts.holding(self.directory).type,
             "cipher": NONE if cipher == "off" else cipher,

@@ -1,6 +1,6 @@
 """What is done to a scratch disk before a run's first trial.
 
-As a program it reads a Machine, and prints what it did, as JSON.
+As a program it reads a GuestConfig, and prints what it did, as JSON.
 """
 
 from __future__ import annotations
@@ -13,10 +13,11 @@ from pathlib import Path
 from typing import Any, Sequence
 
 from cryptbench_guest import shell
+from cryptbench_guest.contract.config import GuestConfig
 from cryptbench_guest.options import KIB, MIB
-from cryptbench_guest.session.machine import Machine
+from cryptbench_guest.session import machine
 from cryptbench_guest.system.linux import devices
-from cryptbench_guest.system.linux.scratch import Scratch
+from cryptbench_guest.system.scratch import Scratch
 
 # Modelled on the steady state of SNIA's Solid State Storage Performance Test Specification.
 WINDOW, MOST_ROUNDS, ROUND_SECONDS = 5, 25, 60
@@ -72,7 +73,7 @@ def _write(scratch: Scratch, *settings: str) -> float:
 
 
 if __name__ == "__main__":
-    machine = Machine(**json.load(sys.stdin))
-    found = machine.prepare()
+    config = GuestConfig.of(json.load(sys.stdin))
+    found = machine.prepare(config)
     threading.Thread(target=_show_progress, args=[found.disk], daemon=True).start()
-    json.dump(apply(found, machine.discard, machine.precondition), sys.stdout)
+    json.dump(apply(found, config.discard, config.precondition), sys.stdout)

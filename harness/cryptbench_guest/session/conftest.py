@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import sys
+import traceback
 from pathlib import Path
 from typing import Any, Generator, Iterator
 
@@ -11,10 +12,13 @@ import pytest
 
 from cryptbench_guest.contract import events
 from cryptbench_guest.contract.job import Job, Task
+from cryptbench_guest.contract.record import Record
 from cryptbench_guest.errors import TrialError, Unsupported
+from cryptbench_guest.probes import direct_io
 from cryptbench_guest.scheme import Scheme
+from cryptbench_guest.session import by_hand, machine
 from cryptbench_guest.session.registry import Registry
-from cryptbench_guest.system.linux.scratch import Scratch
+from cryptbench_guest.system.scratch import Scratch
 from cryptbench_guest.workload import Workload
 
 if sys.platform == "win32":
@@ -24,7 +28,7 @@ else:
     from cryptbench_guest.system.linux import cgroup, cleanup, time_limit
 
 JOB = pytest.StashKey[Job]()
-RECORD = pytest.StashKey["dict[str, Any]"]()
+RECORD = pytest.StashKey[Record]()
 _PHASES = {"setup": "set-up", "call": "trial", "teardown": "teardown"}
 
 
@@ -37,7 +41,7 @@ def pytest_configure(config: pytest.Config) -> None:
     if not file and sys.platform != "win32" and cgroup.has_a_job():
         raise pytest.UsageError("A run is using the scratch disk. Wait for it, or stop it.")
     events.host_listens = bool(file)
-    config.stash[JOB] = Job.load(file) if file else Job.by_hand()
+    config.stash[JOB] = Job.load(file) if file else by_hand.job()
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
@@ -59,13 +63,14 @@ def registry(job: Job) -> Registry:
 
 @pytest.fixture(scope="session")
 def scratch(job: Job) -> Scratch:
-    return job.machine.prepare()
+    return machine.prepare(job.config)
 
 
 @pytest.fixture
-def record(request: pytest.FixtureRequest) -> dict[str, Any]:
+def record(request: pytest.FixtureRequest) -> Record:
     """What the host will receive."""
-    return request.node.stash[RECORD]  # type: ignore[no-any-return]
+    item: pytest.Item = request.node
+    return item.stash[RECORD]
 
 
 @pytest.fixture
@@ -80,7 +85,7 @@ def workload(task: Task, registry: Registry) -> Workload | None:
 
 @pytest.fixture
 def volume(
-    task: Task, job: Job, registry: Registry, scratch: Scratch, record: dict[str, Any]
+    task: Task, job: Job, registry: Registry, scratch: Scratch, record: Record
 ) -> Iterator[Scheme]:
     """A new, open volume whose live settings are the ones asked for."""
     time_limit.start(job.timeout)
@@ -93,9 +98,9 @@ def volume(
         with events.stage("set-up"):
             scheme.create()
             scheme.open()
-        record["settings"] = scheme.verify()
+        record.settings = scheme.verify()
         yield scheme
-        if record["status"] == "ok" and not task.exposure:
+        if record.status == "ok" and not task.exposure:
             with events.stage("set-up"):
                 scheme.close()
     finally:
@@ -105,8 +110,13 @@ def volume(
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item: pytest.Item) -> None:
-    item.stash[RECORD] = {"status": "ok", "phases": {}}
-    events.send("start", id=_task_id(item))
+    item.stash[RECORD] = Record()
+    events.send(events.Start(_task_id(item)))
+
+
+def pytest_report_teststatus(report: pytest.TestReport) -> tuple[str, str, str] | None:
+    """Without pytest's dots, all that the host gets between two events is the trial's output."""
+    return (report.outcome, "", "") if events.host_listens else None
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -114,39 +124,39 @@ def pytest_runtest_makereport(
     item: pytest.Item, call: pytest.CallInfo[None]
 ) -> Generator[None, Any, None]:
     record = item.stash[RECORD]
-    record["phases"][_PHASES[call.when]] = round(call.duration, 4)
+    record.phases[_PHASES[call.when]] = round(call.duration, 4)
     error = call.excinfo.value if call.excinfo else None
-    if error and record["status"] == "ok":
-        record.update(_failure(error))
-    if isinstance(error, Unsupported):
-        call.excinfo = _skip(str(error))
+    if error and record.status == "ok":
+        _note_failure(error, record, item.config.stash[JOB])
     report = (yield).get_result()
+    if isinstance(error, Unsupported):
+        report.outcome, report.longrepr = "skipped", (str(item.path), 0, str(error))
     if call.when == "call" and not error:
-        figures = (metric for metric in record.get("metrics", []) if metric["amount"] is not None)
-        lines = (f"{m['name']}: {m['amount'] / m['per']:.4g} {m['unit']}" for m in figures)
+        lines = (f"{m.name}: {m.amount / m.per:.4g} {m.unit}" for m in record.metrics if m.amount)
         report.sections.append(("figures", "\n".join(lines)))
     if call.when == "teardown":
-        events.send("end", id=_task_id(item), record=record)
+        events.send(events.End(_task_id(item), record))
 
 
-def _failure(error: BaseException) -> dict[str, Any]:
+def _note_failure(error: BaseException, record: Record, job: Job) -> None:
+    if isinstance(error, direct_io.Refused):
+        record.direct_io = "refused"
     if isinstance(error, TrialError):
-        return {**error.evidence, "status": error.status, "reason": str(error)}
-    return {"status": "failed", "reason": f"{type(error).__name__}: {error}"}
+        record.status, record.reason = error.status, str(error)
+        return
+    frames = traceback.extract_tb(error.__traceback__)
+    last = ([frame for frame in frames if frame.filename in job.plugins] or frames)[-1]
+    record.status = "failed"
+    record.reason = f"{type(error).__name__}: {error} ({Path(last.filename).name}:{last.lineno})"
+    lines = traceback.format_exception(type(error), error, error.__traceback__)
+    record.raw["traceback.txt"] = "".join(lines)
 
 
-def _skip(reason: str) -> pytest.ExceptionInfo[BaseException]:
-    try:
-        pytest.skip(reason)
-    except pytest.skip.Exception:
-        return pytest.ExceptionInfo.from_current()  # Debian 12's pytest has no from_exception
-
-
-def _release(scratch: Scratch, record: dict[str, Any]) -> None:
+def _release(scratch: Scratch, record: Record) -> None:
     try:
         cleanup.release(scratch)
     except TrialError:
-        record["needs_restart"] = True
+        record.needs_restart = True
         raise
 
 

@@ -2,65 +2,78 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Mapping
 
 from cryptbench_guest import shell
 from cryptbench_guest.contract import platforms
-from cryptbench_guest.errors import TrialError
-from cryptbench_guest.system import dilation
-from cryptbench_guest.system.linux import cgroup, cleanup, devices, media, scratch
-from cryptbench_guest.system.linux.scratch import LEAD, Scratch
-
-_UDEV_UNITS = ("systemd-udevd-control.socket", "systemd-udevd-kernel.socket", "systemd-udevd")
-
-
-@dataclass(frozen=True)
-class Machine:
-    media: str = media.UNTHROTTLED
-    sector_size: int = 512
-    region: int | None = None
-    sysctls: dict[str, str] = field(default_factory=dict)
-    discard: bool = False
-    precondition: bool = False
-    dilation: float = 1
-
-    def prepare(self) -> Scratch:
-        """Safe to repeat: each pytest session starts with it."""
-        if platforms.HERE == "windows":
-            from cryptbench_guest.session.windows import machine
-
-            return machine.prepare(self.region)
-        scratch.lab_serial()
-        dilation.factor = self.dilation
-        first_time = not shell.WORK.exists()
-        cgroup.enter()
-        if first_time:
-            _stop_udev()
-            dilation.stretch_writeback()
-            self._set_sysctls()
-        disk = self._disk()
-        found = Scratch(disk, self.region or devices.size(disk) - 2 * LEAD)
-        cleanup.release(found)
-        if self.media == media.UNTHROTTLED:
-            found.claim()
-        shell.WORK.mkdir(exist_ok=True)
-        return found
-
-    def _disk(self) -> Path:
-        if self.media == media.UNTHROTTLED:
-            return scratch.find_disk()
-        return media.attach(self.media, (self.region or 0) + LEAD, self.sector_size)
-
-    def _set_sysctls(self) -> None:
-        for name, value in self.sysctls.items():
-            shell.run(["sysctl", "--write", f"{name}={value}"])
-            in_force = shell.run(["sysctl", "--values", name])
-            if in_force.split() != value.split():
-                raise TrialError(f"sysctl {name} is {in_force.strip()}, not {value}")
+from cryptbench_guest.contract.config import GuestConfig, Loan
+from cryptbench_guest.contract.marks import LEAD
+from cryptbench_guest.contract.profiles import UNTHROTTLED
+from cryptbench_guest.system import dilation, tenancy
+from cryptbench_guest.system.linux import (
+    cgroup,
+    cleanup,
+    devices,
+    media,
+    mounts,
+    scratch,
+    sysctl,
+    udev,
+)
+from cryptbench_guest.system.linux.scratch import LinuxScratch
+from cryptbench_guest.system.scratch import Scratch
 
 
-def _stop_udev() -> None:
-    """udev probes each new volume, which costs time and races with closing it."""
-    shell.run(["udevadm", "settle"])
-    shell.run(["systemctl", "stop", *_UDEV_UNITS])
+def prepare(config: GuestConfig) -> Scratch:
+    """Safe to repeat: each session starts with it. Raises TrialError if no disk may be used."""
+    if platforms.HERE == "windows":
+        from cryptbench_guest.session.windows import machine
+
+        return machine.prepare(config.region)
+    found = _borrowed(config, config.loan) if config.loan else _in_the_lab(config)
+    mounts.isolate()
+    mounts.take_stock()
+    cleanup.release(found)
+    if config.media == UNTHROTTLED:
+        found.claim()
+    return found
+
+
+def _borrowed(config: GuestConfig, loan: Loan) -> LinuxScratch:
+    """The keeper has made every change, and will undo it."""
+    tenancy.is_shared = True
+    cgroup.group = Path(loan.cgroup)
+    cgroup.enter()
+    cgroup.adopt_daemons()
+    if not udev.is_running():
+        udev.do_without()
+    _set({**loan.sysctls, **config.sysctls})
+    identities = {Path(disk): identity for disk, identity in loan.disks.items()}
+    return LinuxScratch(identities, min(config.region or loan.region, loan.region))
+
+
+def _in_the_lab(config: GuestConfig) -> LinuxScratch:
+    scratch.lab_serial()
+    dilation.factor = config.dilation
+    cgroup.group.mkdir(exist_ok=True)
+    cgroup.enter()
+    udev.do_without()
+    if not shell.WORK.is_mount():
+        udev.stop()
+        dilation.stretch_writeback()
+        _set(config.sysctls)
+        mounts.mount_work()
+    if config.media == UNTHROTTLED:
+        disks = scratch.lab_disks(config.disks)
+    else:
+        disks = media.attach(
+            config.media, (config.region or 0) + LEAD, config.sector_size, config.disks
+        )
+    identities = {disk: scratch.identity(disk) for disk in disks}
+    return LinuxScratch(identities, config.region or devices.size(disks[0]) - 2 * LEAD)
+
+
+def _set(sysctls: Mapping[str, str]) -> None:
+    for name, value in sysctls.items():
+        sysctl.write(name, value)

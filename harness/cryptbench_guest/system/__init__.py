@@ -1,1 +1,1 @@
-"""The guest's operating system. `current` chooses between `linux` and `windows`."""
+"""The guest's operating system. `linux` and `windows` know nothing of each other."""

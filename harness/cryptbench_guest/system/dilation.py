@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-factor = 1.0  # of this machine; `Machine.prepare` sets it
+factor = 1.0  # of this machine; the session sets it
 _TIME_UNITS = ("ns", "us", "µs", "ms", "s", "min", "h")
 _WRITEBACK_TIMERS = {"dirty_expire_centisecs": 3000, "dirty_writeback_centisecs": 500}
 _DEADLINES = ("read_expire", "write_expire")

@@ -1,34 +1,12 @@
-"""The ciphers and modes of dm-crypt, and which of them go together."""
+"""Which of dm-crypt's ciphers and modes go together."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 
+from cryptbench_guest.contract.ciphers import FAMILIES, MODES
 from cryptbench_guest.options import Option, Options, choice
 from cryptbench_guest.probes import crypto
-
-MODES = {"xts": "xts-plain64", "cbc-essiv": "cbc-essiv:sha256", "cbc-plain": "cbc-plain"}
-
-
-@dataclass(frozen=True)
-class Family:
-    kernel_name: str
-    modes: tuple[str, ...] = tuple(MODES)  # the first of each is the default
-    key_bits: tuple[int, ...] = (256, 192, 128)
-    own_mode: str = ""  # of a cipher that takes none of MODES
-
-
-FAMILIES = {
-    "aes": Family("aes"),
-    "serpent": Family("serpent"),
-    "twofish": Family("twofish"),
-    "camellia": Family("camellia"),
-    # XTS needs 128-bit blocks, and ESSIV a cipher that takes a 256-bit key.
-    "blowfish": Family("blowfish", ("cbc-plain", "cbc-essiv")),
-    "3des": Family("des3_ede", ("cbc-plain",), (168,)),
-    "adiantum": Family("xchacha12,aes", (), (256,), "adiantum-plain64"),
-    "null": Family("cipher_null", (), (), "ecb"),
-}
 
 CIPHER_OPTIONS = (
     choice("cipher", FAMILIES, "`null` copies the data unencrypted, and is a control."),

@@ -7,25 +7,44 @@ from typing import ClassVar
 
 from cryptbench_guest import shell
 from cryptbench_guest.block import BlockScheme
+from cryptbench_guest.errors import Unsupported
 from cryptbench_guest.options import Options, choice, flag
 from cryptbench_guest.probes import crypto
 from cryptbench_guest.scheme import Settings
 from cryptbench_guest.volumes import ciphers
 from cryptbench_guest.volumes.ciphers import Cipher
 
-MAPPING = "cryptbench"
-MAPPED_DEVICE = Path("/dev/mapper") / MAPPING
+MAPPER = Path("/dev/mapper")
+
 TUNING_OPTIONS = (
     choice("sector_size", [512, 1024, 2048, 4096], "The bytes encrypted as one unit."),
-    flag("workqueues", True, "Off, dm-crypt encrypts in the caller's context."),
+    flag("workqueues", True, "Off, dm-crypt encrypts in the caller's context: both of the next."),
+    flag("no_read_workqueue", False, "Decrypt where a read completes."),
+    flag("no_write_workqueue", False, "Encrypt where a write is submitted."),
+    flag("same_cpu_crypt", False, "Encrypt on the CPU that submitted the request."),
+    flag("submit_from_crypt_cpus", False, "Skip the one thread that sorts writes."),
+    flag("high_priority", False, "Run dm-crypt's workers at a high priority. Needs Linux 6.10."),
+    flag("discards", False, "Pass discards on to the disk, which shows what is free."),
 )
 
 
 class MappedScheme(BlockScheme):
-    """A subclass's `unlock` makes the mapping MAPPING. Its options include CIPHER_OPTIONS."""
+    """A subclass's `unlock` makes the mapping `mapping`. Its options include CIPHER_OPTIONS."""
 
     programs: ClassVar[tuple[str, ...]] = ("cryptsetup", "dmsetup")
     modules = ("dm-crypt",)
+
+    @property
+    def mapping(self) -> str:
+        return self.scratch.name
+
+    @property
+    def flags(self) -> list[str]:
+        """As dm-crypt's table spells them."""
+        on = {**self.options, "allow_discards": self.options.get("discards")}
+        if not self.options.get("workqueues", True):
+            on.update(no_read_workqueue=True, no_write_workqueue=True)
+        return [name for name in crypto.FLAGS if on.get(name)]
 
     @property
     def cipher(self) -> Cipher:
@@ -39,18 +58,24 @@ class MappedScheme(BlockScheme):
     def conflict(cls, options: Options) -> str | None:
         return super().conflict(options) or ciphers.conflict({"mode": None, **options})
 
+    @classmethod
+    def passes_discards(cls, options: Options) -> bool:
+        return bool(options.get("discards"))
+
     def check_needs(self) -> None:
         super().check_needs()
         self.cipher.check_needs()
 
     def cryptsetup_open(self, backing: Path, *arguments: str, key: str) -> Path:
-        bypass = ("--perf-no_read_workqueue", "--perf-no_write_workqueue")
-        flags = () if self.options.get("workqueues", True) else bypass
-        shell.run(["cryptsetup", "open", *arguments, *flags, backing, MAPPING], stdin=key)
-        return MAPPED_DEVICE
+        spellings = {"allow_discards": "--allow-discards", "high_priority": "--disable-keyring"}
+        flags = (spellings.get(name, f"--perf-{name}") for name in self.flags)
+        shell.run(["cryptsetup", "open", *arguments, *flags, backing, self.mapping], stdin=key)
+        if "high_priority" in self.flags:
+            self._raise_priority()
+        return MAPPER / self.mapping
 
     def lock(self) -> None:
-        shell.run(["dmsetup", "remove", "--retry", MAPPING])
+        shell.run(["dmsetup", "remove", "--retry", self.mapping])
 
     def expected(self) -> Settings:
         return {
@@ -58,8 +83,17 @@ class MappedScheme(BlockScheme):
             "cipher": self.cipher.specification,
             "key_bits": self.cipher.key_bits,
             "sector_size": self.options.get("sector_size", 512),
-            "workqueues": self.options.get("workqueues", True),
+            **({"flags": " ".join(self.flags)} if self.flags else {"workqueues": True}),
         }
 
     def describe(self) -> Settings:
-        return {**super().describe(), **crypto.dm_crypt_settings(MAPPING)}
+        return {**super().describe(), **crypto.dm_crypt_settings(self.mapping)}
+
+    def _raise_priority(self) -> None:
+        """cryptsetup has the flag only from 2.8, so the table is loaded again with it."""
+        fields = shell.run(["dmsetup", "table", "--showkeys", self.mapping]).split()
+        flags = [*fields[9:], "high_priority"]
+        table = " ".join([*fields[:8], str(len(flags)), *flags])
+        if shell.attempt(["dmsetup", "reload", self.mapping], stdin=table).returncode:
+            raise Unsupported("this kernel's dm-crypt has no high_priority")
+        shell.run(["dmsetup", "resume", self.mapping])

@@ -12,7 +12,7 @@ from cryptbench_guest.contract.platforms import Platforms
 from cryptbench_guest.errors import TrialError, Unsupported
 from cryptbench_guest.options import GIB, MIB, Option, Options, choice, size
 from cryptbench_guest.scheme import Scheme, Settings
-from cryptbench_guest.system.linux.scratch import Scratch
+from cryptbench_guest.system.scratch import Scratch
 from cryptbench_guest.system.windows import disks, time_limit, win32
 from cryptbench_guest.system.windows.scratch import DRIVE, wait_for
 

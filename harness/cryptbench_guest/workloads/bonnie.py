@@ -6,12 +6,13 @@ import time
 from typing import ClassVar, Iterable
 
 from cryptbench_guest import shell, trees
+from cryptbench_guest.contract.record import Metric
 from cryptbench_guest.errors import TrialError
 from cryptbench_guest.meter import Meter
 from cryptbench_guest.options import KIB, MIB, Options, count, flag, size
 from cryptbench_guest.probes import process_io
 from cryptbench_guest.scheme import Scheme
-from cryptbench_guest.workload import Metric, Result, Workload, elapsed, rate, throughput
+from cryptbench_guest.workload import Result, Workload, elapsed, rate, throughput
 
 _FIELDS = 50  # of the CSV format 1.98
 # Where each figure stands in it. The first are in KiB a second, the others in operations.

@@ -42,7 +42,7 @@ _KERNEL_ARGUMENTS = (
 class Boot(Workload):
     name = "boot"
     summary = "Boot from the volume, unlocked by the TPM; start a program; shut down."
-    programs = ("kexec", "systemd-cryptenroll")
+    programs = ("kexec", "sfdisk", "systemd-cryptenroll")
     accepts = (
         choice(
             "program", tree.PROGRAMS, "`python` reads many files, `gcc` a large one, `ssh` little."
@@ -74,7 +74,7 @@ class Boot(Workload):
     def check_needs(self) -> None:
         super().check_needs()
         if not INITRD.exists():
-            raise Unsupported(f"this image has no {INITRD}")
+            raise Unsupported("only a bootstrapped Debian with its own kernel has the initrd")
         if media.DEVICE.exists():
             raise Unsupported("a modelled medium lives in memory, and does not outlast a reboot")
 

@@ -5,13 +5,14 @@ import re
 from typing import ClassVar
 
 from cryptbench_guest import shell
+from cryptbench_guest.contract.record import Metric
 from cryptbench_guest.errors import TrialError
 from cryptbench_guest.meter import Meter
 from cryptbench_guest.options import MIB, Options, count, duration, flag, size
 from cryptbench_guest.probes import process_io
 from cryptbench_guest.scheme import Scheme
 from cryptbench_guest.system import dilation
-from cryptbench_guest.workload import Metric, Result, Workload, percentile, throughput
+from cryptbench_guest.workload import Result, Workload, percentile, throughput
 
 _MB = 1_000_000  # dbench's megabyte
 _SUMMARY = re.compile(r"^Throughput ([\d.e+-]+) MB/sec .* max_latency=([\d.]+) ms", re.MULTILINE)

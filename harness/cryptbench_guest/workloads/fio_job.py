@@ -10,6 +10,7 @@ from typing import ClassVar, Iterable, NamedTuple, Sequence
 
 from cryptbench_guest import shell
 from cryptbench_guest.contract.platforms import ALL
+from cryptbench_guest.contract.record import Metric
 from cryptbench_guest.errors import TrialError, Unsupported
 from cryptbench_guest.measure import fio
 from cryptbench_guest.meter import Meter
@@ -17,7 +18,7 @@ from cryptbench_guest.options import GIB, MIB, Options, duration, file
 from cryptbench_guest.probes import direct_io
 from cryptbench_guest.scheme import Scheme
 from cryptbench_guest.system import dilation
-from cryptbench_guest.workload import Metric, Result, Target, Workload, rate, throughput
+from cryptbench_guest.workload import Result, Target, Workload, rate, throughput
 from cryptbench_guest.workloads.job_file import needs, reading, rewriting, screening
 from cryptbench_guest.workloads.job_file.reading import Job
 from cryptbench_guest.workloads.job_file.screening import Fault, Line
@@ -81,7 +82,8 @@ class FioJob(Workload):
 
     @classmethod
     def conflict_in_a_directory(cls, options: Options) -> str | None:
-        """Why it needs a raw device, with whatever else is wrong."""
+        if not options["job_file"]:
+            return None
         _, jobs, faults = _own(options)
         unsized = list(needs.faults_in_a_directory(jobs))
         return _in_words(options, [*faults, *unsized]) if unsized else None
@@ -113,9 +115,10 @@ class FioJob(Workload):
         block = needs.direct_block(self.jobs)
         self.handling = direct_io.require(volume, block) if block else None
         # Lay out the files that the jobs read, so that it is neither timed nor left in the cache.
-        layout = ["fio", "--create_only=1", *fio.arguments(fio.COMMON), _job_file()]
         _job_file().write_text(rewriting.for_layout(lines), encoding="utf-8")
-        shell.run(layout, cwd=shell.WORK)
+        shell.run(
+            ["fio", "--create_only=1", *fio.arguments(fio.COMMON), _job_file()], cwd=shell.WORK
+        )
         text, self.stages = rewriting.for_timing(lines, self.jobs, self.options["duration"])
         _job_file().write_text(text, encoding="utf-8")
 

@@ -7,12 +7,13 @@ from typing import ClassVar
 
 from cryptbench_guest import data
 from cryptbench_guest.contract.platforms import ALL
+from cryptbench_guest.contract.record import Metric
 from cryptbench_guest.measure import fio
 from cryptbench_guest.meter import Meter
 from cryptbench_guest.options import KIB, MIB, Option, Options, Value, count, duration, flag, size
 from cryptbench_guest.probes import direct_io
 from cryptbench_guest.scheme import Scheme
-from cryptbench_guest.workload import Metric, Result, Target, Workload
+from cryptbench_guest.workload import Result, Target, Workload
 
 SIZE = size("size", 16 * MIB, "The data, divided among the jobs.")
 QUEUE_OPTIONS = (
@@ -72,6 +73,10 @@ class FioPattern(Workload):
     def direct_block(cls, options: Options) -> int | None:
         is_direct = {**options, **cls.implied(options)}["direct"]
         return int(options["block_size"]) if is_direct else None
+
+    @classmethod
+    def only_appends(cls, options: Options) -> bool:
+        return cls.only_reads
 
     def prepare(self, volume: Scheme) -> None:
         self.handling = None

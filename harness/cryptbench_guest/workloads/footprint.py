@@ -6,12 +6,12 @@ import statistics
 import time
 from typing import ClassVar
 
+from cryptbench_guest.contract.record import Metric
 from cryptbench_guest.meter import Meter
 from cryptbench_guest.options import KIB, MIB, Options, count, size
 from cryptbench_guest.probes import memory
 from cryptbench_guest.scheme import Scheme
-from cryptbench_guest.stacked import StackedScheme
-from cryptbench_guest.workload import Metric, Result, Workload
+from cryptbench_guest.workload import Result, Workload
 
 SETTLE_SECONDS = 0.3  # the kernel frees a closed volume's memory in the background
 
@@ -35,7 +35,7 @@ class Footprint(Workload):
 
     def run(self, volume: Scheme, meter: Meter) -> Result:
         held = statistics.median(_memory(volume) for _ in range(self.options["reopens"]))
-        store = volume.lower.directory if isinstance(volume, StackedScheme) else volume.directory
+        store = volume.stored_in
         empty = shutil.disk_usage(store)
         for number in range(self.options["files"]):
             (volume.directory / f"file-{number}").write_bytes(os.urandom(self.options["file_size"]))

@@ -4,12 +4,13 @@ from typing import Any, ClassVar
 
 from cryptbench_guest import shell
 from cryptbench_guest.contract.platforms import ALL
+from cryptbench_guest.contract.record import Metric
 from cryptbench_guest.errors import TrialError
 from cryptbench_guest.meter import Meter
 from cryptbench_guest.options import KIB, MIB, Options, flag, size
 from cryptbench_guest.probes import direct_io
 from cryptbench_guest.scheme import Scheme
-from cryptbench_guest.workload import Metric, Result, Workload, throughput
+from cryptbench_guest.workload import Result, Workload, throughput
 
 # The columns of the tests 0, 1, 2 and 4. IOzone prints the headings of the others too.
 OPERATIONS = ("write", "rewrite", "read", "reread", "rand_read", "rand_write", "record_rewrite")

@@ -11,11 +11,12 @@ from typing import Any, ClassVar
 
 from cryptbench_guest import data, trees
 from cryptbench_guest.contract.platforms import ALL
+from cryptbench_guest.contract.record import Metric
 from cryptbench_guest.errors import TrialError
 from cryptbench_guest.meter import Meter
 from cryptbench_guest.options import KIB, MIB, Options, count, flag, size
 from cryptbench_guest.scheme import Scheme
-from cryptbench_guest.workload import Metric, Result, Workload, rate
+from cryptbench_guest.workload import Result, Workload, rate
 
 _BLOCK = 4 * KIB
 # Of each hundred operations: the work, whether it waits for the disk, and how often.

@@ -54,21 +54,25 @@ class Setup(Workload):
 
     def _in_place(self, volume: BlockScheme, meter: Meter) -> Result:
         volume.close()
-        backing = volume.backing.create(self.options["size"])
+        small = type(volume)(
+            {**volume.options, "volume_size": self.options["size"]}, volume.scratch
+        )
+        small.backing.create()
+        backing = small.backing.top.carve()
         kept = devices.size(backing) - IN_PLACE_RESERVE
         data.fill(backing, kept)
-        volume.backing.drop_cache()
+        small.backing.drop_caches()
         with meter.window(flush=False) as window:
-            volume.encrypt_in_place(backing)
+            small.encrypt_in_place(backing)
             devices.flush(backing)
 
-        with volume.unlock(backing).open("rb") as device:
+        with small.unlock(backing).open("rb") as device:
             intact = all(device.read(MIB) == data.random_block() for _ in range(kept // MIB))
         if not intact:
             raise TrialError("the data came back changed after it was encrypted in place")
         # The harness expects an open volume with its file system.
-        volume.lock()
-        volume.backing.detach()
+        small.lock()
+        small.backing.close()
         volume.create()
         volume.open()
         return Result([throughput(kept, window.seconds), elapsed(window.seconds)], kept, kept)

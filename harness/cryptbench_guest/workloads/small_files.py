@@ -23,6 +23,10 @@ class SmallFiles(Workload):
     tiny: ClassVar[Options] = {"files": 20}
 
     @classmethod
+    def only_appends(cls, options: Options) -> bool:
+        return True
+
+    @classmethod
     def space(cls, options: Options) -> int:
         return trees.space(options["files"], options["file_size"], options["directories"])
 

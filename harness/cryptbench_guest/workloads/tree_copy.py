@@ -20,6 +20,10 @@ class TreeCopy(Workload):
     tiny: ClassVar[Options] = {"files": 10}
 
     @classmethod
+    def only_appends(cls, options: Options) -> bool:
+        return True
+
+    @classmethod
     def space(cls, options: Options) -> int:
         return 2 * trees.space(options["files"], options["file_size"])
 

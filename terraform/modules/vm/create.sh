@@ -2,6 +2,16 @@
 # Makes a machine's disks and seed, and defines its domain. main.tf sets the variables.
 set -eu
 
+owner=${VM_OWNER-}
+# The folder and the domain are each marked, since another state may share only one of them.
+for mark in "$(cat "$VM_DIRECTORY/owner" 2>/dev/null)" "$(bash virsh.sh desc --config "$VM_NAME" 2>/dev/null)"; do
+  if [[ $mark == 'owner '?* && $mark != "owner ${owner%% *} "* ]]; then
+    echo "$VM_NAME or its folder belongs to ${mark#owner * }. Destroy it through that state, or choose" \
+      "another prefix and directory. If that state is lost, run destroy.sh: see docs/by-hand.md." >&2
+    exit 1
+  fi
+done
+
 # An interrupted attempt may have left parts behind.
 bash destroy.sh
 mkdir -p "$VM_DIRECTORY/seed"
@@ -38,6 +48,10 @@ fi
   : >serial.log
 )
 bash virsh.sh define "$VM_DIRECTORY/domain.xml"
+if [[ $owner ]]; then
+  bash virsh.sh desc --config "$VM_NAME" --new-desc "owner $owner"
+  echo "owner $owner" >"$VM_DIRECTORY/owner"
+fi
 if [[ $VM_START == true ]]; then
   bash virsh.sh start "$VM_NAME"
 fi

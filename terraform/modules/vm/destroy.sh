@@ -11,6 +11,6 @@ if grep --quiet --fixed-strings --line-regexp "$VM_NAME" <<<"$domains"; then
 fi
 
 if [[ -d $VM_DIRECTORY ]]; then
-  rm -rf "${VM_DIRECTORY:?}"/{seed,seed.iso,root.qcow2,scratch{,-[2-8]}.raw,domain.xml,serial.log,known_hosts,checkpoint{,.draft}}
+  rm -rf "${VM_DIRECTORY:?}"/{owner,seed,seed.iso,root.qcow2,scratch{,-[2-8]}.raw,domain.xml,serial.log,known_hosts,checkpoint{,.draft}}
   rmdir --ignore-fail-on-non-empty "$VM_DIRECTORY"
 fi

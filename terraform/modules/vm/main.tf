@@ -11,6 +11,7 @@ locals {
   texts = merge({
     directory = var.directory
     image     = var.machine.image
+    base      = var.machine.image_base == null ? "" : var.machine.image_base
     root      = coalesce(var.machine.root_disk, "${var.directory}/root.qcow2")
     serial    = local.disk.serial
   }, zipmap(formatlist("scratch%s", local.suffixes), local.scratch))
@@ -51,6 +52,26 @@ locals {
     VM_SCRATCH_SERIAL = local.disk.serial
   }
 
+  jump = concat(var.libvirt.ssh, ["-W", "127.0.0.1:${var.machine.ssh_port}"])
+  words = {
+    ssh = concat(
+      ["ssh", "-F", "/dev/null", "-p", var.machine.ssh_port, "-oStrictHostKeyChecking=accept-new"],
+      var.private_key == null ? [] : ["-oIdentitiesOnly=yes", "-i", var.private_key],
+      # A host's own folder is out of reach, and its machines' keys change with each new one.
+      length(var.libvirt.ssh) == 0 ? ["-oUserKnownHostsFile=\"${replace(var.directory, "%", "%%")}/known_hosts\""] :
+      ["-oUserKnownHostsFile=/dev/null", "-oProxyCommand=${join(" ", [for word in local.jump : "'${replace(replace(word, "%", "%%"), "'", "'\\''")}'"])}"],
+      ["${local.windows ? "cryptbench" : "root"}@127.0.0.1"],
+    )
+    virsh = concat(
+      ["env", "LIBVIRT_URI=${var.libvirt.uri}", "LIBVIRT_SESSION=${var.libvirt.session}"],
+      [for name, value in local.route : "${name}=${value}"],
+      ["bash", abspath("${path.module}/on-host.sh"), "virsh.sh"],
+    )
+  }
+  commands = { for name, words in local.words : name => join(" ", [
+    for word in words : can(regex("^[\\w@=:./-]+$", word)) ? word : "'${replace(word, "'", "'\\''")}'"
+  ]) }
+
   root_disk = var.machine.root_disk == null ? {} : { VM_ROOT_DISK = var.machine.root_disk }
 
   # What create.sh and destroy.sh are told, by Terraform or by Vagrant.
@@ -76,7 +97,7 @@ resource "terraform_data" "vm" {
     working_dir = path.module
     interpreter = ["bash", "on-host.sh"]
     command     = "create.sh"
-    environment = merge(self.triggers_replace, { VM_START = var.machine.start })
+    environment = merge(self.triggers_replace, { VM_START = var.machine.start, VM_OWNER = var.owner })
   }
 
   provisioner "local-exec" {
@@ -90,6 +111,18 @@ resource "terraform_data" "vm" {
 
 output "name" {
   value = var.name
+}
+
+output "machine" {
+  value = var.machine
+}
+
+output "ssh" {
+  value = local.commands.ssh
+}
+
+output "virsh" {
+  value = local.commands.virsh
 }
 
 output "domain_xml" {

@@ -15,6 +15,17 @@ variable "public_key" {
   type = string
 }
 
+variable "private_key" {
+  type    = string
+  default = null
+}
+
+variable "owner" {
+  type        = string
+  default     = ""
+  description = "A word that is unique to the state, and then its description."
+}
+
 variable "libvirt" {
   type = object({ uri = string, session = string, ssh = optional(list(string), []) })
 }
@@ -22,7 +33,9 @@ variable "libvirt" {
 variable "machine" {
   type = object({
     image            = string           # the golden qcow2 disk
+    image_base       = optional(string) # the disk below it, if it holds only another kernel
     root_disk        = optional(string) # a clone of it that Vagrant made
+    label            = optional(string) # what `cryptbench status` calls it
     ssh_port         = number
     clock            = string # kvm, counted or emulated
     start            = optional(bool, true)

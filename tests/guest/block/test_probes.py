@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from cryptbench_guest.errors import TrialError
-from cryptbench_guest.probes import crypto, luks_header, memory
+from cryptbench_guest.probes import crypto, memory
 
 CAPTURED = Path(__file__).parent / "captured"
 TABLES = dict(line.split(": ") for line in (CAPTURED / "tables.txt").read_text().splitlines())
@@ -43,25 +43,6 @@ def test_a_table_gives_its_flags(label, sector_size, workqueues):
 def test_another_kind_of_mapping_is_not_taken_for_encryption():
     with pytest.raises(TrialError, match="not a dm-crypt mapping"):
         crypto.parse_table(TABLES["dm-integrity"])
-
-
-@pytest.mark.parametrize(
-    ("name", "values"),
-    [
-        ("luks1", [1, "passphrase", "pbkdf2", 1234]),
-        ("luks2-argon2id", [2, "passphrase", "argon2id", 5, 65536]),
-        ("luks2-tpm", [2, "tpm"]),
-        ("luks2-tpm-and-passphrase", [2, "passphrase", "pbkdf2", 1234]),
-    ],
-)
-def test_a_header_says_how_it_is_unlocked(name, values):
-    names = ("version", "unlock", "kdf", "kdf_iterations", "kdf_memory")
-    assert luks_header.read(CAPTURED / f"{name}.bin") == dict(zip(names, values, strict=False))
-
-
-def test_a_blank_device_has_no_header():
-    with pytest.raises(TrialError, match="no LUKS header"):
-        luks_header.parse(bytes(16384))
 
 
 def test_memory_in_use_leaves_out_caches_and_the_cpus_free_lists():

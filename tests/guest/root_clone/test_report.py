@@ -43,10 +43,10 @@ def test_only_the_disks_number_may_change_with_the_boot():
         ),
     ],
 )
-def test_a_wrong_boot_fails_with_the_report_as_evidence(files, table, reason):
-    with pytest.raises(TrialError, match=reason) as failure:
+def test_a_wrong_boot_fails_with_the_report_as_evidence(files, table, reason, capsys):
+    with pytest.raises(TrialError, match=reason):
         report.check(files, table)
-    assert failure.value.evidence == {"raw": files}
+    assert files["mounts"] in capsys.readouterr().out
 
 
 def test_no_report_is_a_failure(tmp_path):

@@ -54,7 +54,7 @@ def test_an_fscrypt_policy_with_other_modes_is_not_taken_for_a_known_one():
         ("ecryptfs: {cipher: cast5, key_bits: 256}", "cast5 takes only key_bits: 128"),
         ("encfs: {block_size: 100}", "multiple of 16"),
         ("encfs: {encrypt_names: false, name_encoding: stream}", "needs encrypt_names"),
-        ("fscrypt: {filesystem: xfs}", "ext4"),
+        ("fscrypt: {filesystem: xfs}", "f2fs"),
         ("zfs: {record_size: 12KiB}", "power of two"),
     ],
 )

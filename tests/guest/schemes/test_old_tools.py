@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from cryptbench_guest.contract import component
 from cryptbench_guest.errors import Unsupported
 from cryptbench_guest.schemes import cryfs, luks
 from cryptbench_guest.stacked import StackedScheme
-from cryptbench_guest.system.linux.scratch import Scratch
+from cryptbench_guest.system import needs
+from cryptbench_guest.system.scratch import Scratch
 from cryptbench_guest.volumes.mapped import MappedScheme
 
 SCRATCH = Scratch(Path("/dev/none"), 0)
@@ -33,7 +33,7 @@ def test_cryfs_before_0_11(tmp_path, monkeypatch):
 @pytest.mark.parametrize("folder", ["lib/x86_64-linux-gnu", "lib/i386-linux-gnu", "lib64"])
 def test_a_tpm_unlock_without_systemds_plug_in(tmp_path, monkeypatch, folder):
     monkeypatch.setattr(MappedScheme, "check_needs", lambda self: None)
-    monkeypatch.setattr(component.shutil, "which", lambda program: program)
+    monkeypatch.setattr(needs, "require", str)
     monkeypatch.setattr(luks, "LIBRARIES", tmp_path)
     monkeypatch.setattr(luks, "TPM", tmp_path)
     plugins = tmp_path / folder / "cryptsetup"

@@ -2,6 +2,7 @@
 
 import pytest
 
+from cryptbench_guest.contract.record import Record
 from cryptbench_guest.errors import TrialError, Unsupported
 from cryptbench_guest.measure import proof
 from cryptbench_guest.options import MIB
@@ -28,7 +29,8 @@ def returns(code):
 
 @pytest.mark.parametrize("name", ["plain", *ENCRYPTING])
 def test_the_proof_finds_the_marker_in_the_control_alone(opened, name):
-    found = proof.prove(opened(name))["proof"]
+    proof.prove(opened(name), record := Record())
+    found = vars(record.proof)
     assert (found["marker_found"], found["searched_bytes"]) == (name == "plain", 2 * MIB)
 
 
@@ -36,7 +38,7 @@ def test_the_proof_finds_the_marker_in_the_control_alone(opened, name):
 def test_a_scheme_that_only_claims_to_encrypt_fails_its_proof(windows, opened, name):
     windows.scrambles = False
     with pytest.raises(TrialError, match="the marker is readable"):
-        proof.prove(opened(name))
+        proof.prove(opened(name), Record())
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,9 @@
 import pytest
 
+from cryptbench_guest.contract.marks import MARK
 from cryptbench_guest.errors import TrialError
 from cryptbench_guest.options import GIB, MIB
 from cryptbench_guest.session.windows import cleanup
-from cryptbench_guest.system.linux.scratch import MARK
 from cryptbench_guest.system.windows import disks, scratch
 from tests.guest.windows.stand_in import SCRATCH, SERIAL
 

@@ -23,7 +23,9 @@ def test_the_example_plug_in_adds_its_package_to_the_image():
 
 @pytest.mark.parametrize("setting", re.findall(r"\| `([\w-]+: \{.*\})` \|", PAGE))
 def test_the_studies_parameters_can_be_planned(planned, setting):
-    assert planned(f"machine: {{disk: {{size: 16GiB}}}}\nworkloads:\n  - {setting}").runnable
+    assert planned(
+        f"timeout: 1h\nmachine: {{disk: {{size: 16GiB}}}}\nworkloads:\n  - {setting}"
+    ).runnable
 
 
 def test_the_table_gives_each_workloads_cache():

@@ -3,7 +3,7 @@ import pytest
 from cryptbench_guest.errors import TrialError
 from cryptbench_guest.measure import fio
 from cryptbench_guest.options import KIB, MIB
-from cryptbench_guest.probes.counters import Usage
+from cryptbench_guest.system.usage import Usage
 from cryptbench_guest.workloads import bonnie, dbench, dd, iozone, out_of_core, postmark
 
 

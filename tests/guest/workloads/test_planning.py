@@ -2,10 +2,9 @@
 
 import pytest
 
+from cryptbench.experiment import estimate
 from cryptbench.support.errors import InputError
-from cryptbench_guest.options import GIB, MIB
 from cryptbench_guest.session.registry import Registry
-from cryptbench_guest.workloads import fio_job
 
 
 @pytest.mark.parametrize("workload", Registry().workloads.values(), ids=lambda w: w.name)
@@ -26,6 +25,11 @@ def test_the_defaults_and_each_variant_can_run(workload):
         ("postmark: {processes: 32, transactions: 100}", "at least 10"),
         ("postmark: {min_file_size: 1MiB}", "below max_file_size"),
         ("fileserver: {jobs: 16, requests: 8}", "at least one request"),
+        ("pgbench: {clients: 8, transactions: 4}", "at least one transaction"),
+        ("pgbench: {scale: 100}", "Raise the machine's disk.size"),
+        ("pgbench: {duration: 10min}", "runs for 600 s.*Raise `timeout`"),
+        ("crystal: {duration: 90s}", "runs for 720 s.*Raise `timeout`"),
+        ("dbench: {duration: 550s}", "runs for 660 s.*Raise `timeout`"),
         ("dbench: {clients: 256}", "Raise the machine's disk.size"),
         ("out-of-core: {molecules: 27}", "Raise the machine's disk.size"),
     ],
@@ -35,36 +39,67 @@ def test_impossible_options_are_refused(planned, entry, reason):
         planned(f"workloads:\n  - {entry}")
 
 
+def skips(plan):
+    return {(cell.scheme.label, cell.workload.label): cell.skip for cell in plan.cells if cell.skip}
+
+
+def test_the_estimate_counts_every_pattern(planned):
+    plan = planned("timeout: 1h\nworkloads: [crystal: {duration: 90s}]")
+    assert 0 < estimate.seconds(plan, "kvm", 6) - 6 * 2 * 8 * 90 < 120
+
+
+def test_stretched_time_counts_against_the_timeout(planned):
+    machine = "machine: {cpu_speed: 4, disk: {media: hdd-7200}}"
+    with pytest.raises(InputError, match="runs for 800 s"):
+        planned(f"{machine}\nworkloads: [seq-read: {{duration: 200s}}]")
+
+
 @pytest.mark.parametrize(
-    ("job", "reason"),
+    ("options", "skipped"),
     [
-        ("[job]\nfilename=/elsewhere/data", "line 2.*must lie in the volume"),
-        ("[job]\nfilename = a:../b", "line 2.*must lie in the volume"),
-        ("[job]\nfilename=${TARGET}", "line 2.*must lie in the volume"),
-        ("[/elsewhere/data]", "line 1.*must lie in the volume"),
-        ("[global]\ndirectory=.\n[job]", "line 2.*delete it"),
-        ("[job]\n\nramp_time=5 ; settle", "line 3.*times each job"),
-        ("[job]\ninclude other.fio", "line 2.*only the job file"),
-        ("[job]\nnumjobs=$ncpus", "line 2.*plain number"),
-        ("rw=read", "line 1.*must come first"),
-        ("[global]\nrw=read", "no job"),
-        ("[job]\nsize=2g", "Raise the machine's disk.size"),
+        ("noatime,compress=zstd", {"ext4", "xfs"}),
+        ("data=journal", {"xfs", "btrfs"}),
+        ("commit=30", {"xfs"}),
+        ("lazytime", set()),
     ],
 )
-def test_a_job_file_that_cannot_be_measured_is_refused(planned, tmp_path, job, reason):
-    (tmp_path / "my.fio").write_text(job)
-    with pytest.raises(InputError, match=reason):
-        planned("workloads:\n  - fio: {job_file: my.fio}")
+def test_a_mount_option_of_another_file_system_is_a_skip(planned, options, skipped):
+    plan = planned(
+        f"schemes: [luks: {{filesystem: [ext4, xfs, btrfs], mount_options: '{options}'}}]"
+    )
+    assert {cell.scheme.options["filesystem"] for cell in plan.cells if cell.skip} == skipped
 
 
-def test_stonewalls_divide_a_job_file_into_stages():
-    text = "[a]\n[b]\n[c]\nstonewall\n[d]\n[global]\nwait_for_previous=1\n[e]\n[f]\nstonewall=0"
-    stages = fio_job.stages(fio_job.parse(text))
-    assert ["".join(job["name"] for job in jobs) for jobs in stages] == ["ab", "cd", "ef"]
+@pytest.mark.parametrize(
+    "workload",
+    [
+        "dd: {direct: true, block_size: 6KiB}",
+        "rand-read: {depth: 2, block_size: 512B}",
+        "fileserver: {depth: 2}",
+    ],
+)
+def test_small_direct_blocks_on_large_sectors_are_a_skip(planned, workload):
+    plan = planned(f"schemes: [luks: {{sector_size: [512, 4096]}}]\nworkloads: [{workload}]")
+    [((scheme, _), reason)] = skips(plan).items()
+    assert scheme == "luks sector_size=4096" and "sectors of 4096 bytes" in reason
 
 
-def test_a_job_files_space_counts_a_shared_file_once(tmp_path):
-    file = tmp_path / "my.fio"
-    text = "[global]\nnumjobs=3\nsize=1G\n[a]\nfilename=x\n[b]\nfilename=x\n[c]\nsize=2m\n"
-    file.write_text(text, encoding="utf-8-sig", newline="\r\n")
-    assert fio_job.FioJob.space({"job_file": str(file)}) == GIB + 6 * MIB
+def test_the_disks_own_sectors_count_and_buffered_blocks_may_be_small(planned):
+    work = "workloads: [dd: {block_size: 512B, direct: [false, true]}]"
+    plan = planned(f"machine: {{disk: {{sector_size: 4096}}}}\n{work}")
+    assert set(skips(plan)) == {("plain", "dd direct=true"), ("luks", "dd direct=true")}
+
+
+def test_argon2_may_fill_half_of_the_memory(planned):
+    scheme = "schemes: [luks: {kdf: argon2id, kdf_memory: 1GiB}]"
+    with pytest.raises(InputError, match="`memory: 2GiB`"):
+        planned(scheme)
+    assert planned(f"machine: {{memory: 2GiB}}\n{scheme}").runnable
+    assert planned(scheme.replace("argon2id", "pbkdf2")).runnable
+
+
+def test_boot_on_a_modelled_medium_is_a_skip(planned):
+    plan = planned(
+        "machine: {disk: {size: 4GiB, media: [unthrottled, hdd-7200]}}\nworkloads: [boot]"
+    )
+    assert {cell.machine.options["disk.media"] for cell in plan.cells if cell.skip} == {"hdd-7200"}

@@ -2,7 +2,6 @@ from pathlib import Path
 
 import pytest
 
-from cryptbench.results.records import Trace
 from cryptbench_guest.errors import TrialError
 from cryptbench_guest.measure import trace
 from cryptbench_guest.measure.trace import Request
@@ -33,7 +32,7 @@ def test_the_time_between_windows_is_cut_out():
 def test_totals_cover_every_request_and_the_sample_is_even():
     # Runs of ten adjoining writes, then a jump.
     requests = [Request(n / 10_000, n * 512 + n // 10 * MIB, 512, True) for n in range(20_000)]
-    found = Trace.model_validate(trace.summarise(requests, 2))
+    found = trace.summarise(requests, 2)
     assert sum(interval.written_bytes for interval in found.intervals) == 20_000 * 512
     assert sum(interval.read_bytes for interval in found.intervals) == 0
     assert sum(interval.seeks for interval in found.intervals) == 1999

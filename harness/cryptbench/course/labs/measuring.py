@@ -47,7 +47,7 @@ LESSON = Lesson(
         *(Answer(name, _FLAW, is_unique=False) for name in "abc"),
         Answer("written", "`du -k` shows what the file with holes really holds.", is_unique=False),
         State("design", "Run question.txt's cipher and seed against plain, in 4 rounds or more."),
-        State("verdict", "Give the verdict of the run's first table with `answer verdict`."),
+        State("verdict", "Give the first verdict of `report --table` with `answer verdict`."),
     ),
     review=_review,
     reviewed_answers=("verdict",),

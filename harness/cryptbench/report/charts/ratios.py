@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from cryptbench.analysis.estimates import Verdict
 from cryptbench.analysis.summary import Row
-from cryptbench.report import words
+from cryptbench.report import effects, words
 from cryptbench.report.charts import canvas, strips
 from cryptbench.report.run import Contest, Run, grouped
 
@@ -28,17 +29,7 @@ def draw_ratios(run: Run, contests: Sequence[Contest]) -> Figure:
     axes, margin = frame.axes, run.manifest.design.margin
     points = [(y, row, row.ratio or 1) for y, row in frame.placed if is_drawable(row)]
 
-    ratios = [1 / (1 + margin), 1 + margin, *(ratio for *_, ratio in points)]
-    ends = [end for _, row, _ in points for end in (row.ratio_low, row.ratio_high) if end]
-    low, high = canvas.padded(
-        max(min(ratios + ends), min(ratios) / FURTHEST_WHISKER),
-        min(max(ratios + ends), max(ratios) * FURTHEST_WHISKER),
-    )
-    axes.set_xscale("log")
-    axes.set_xlim(low, high)
-    canvas.round_log_ticks(axes.xaxis, low, high, most=5, suffix="×")
-    axes.axvspan(max(1 - margin, low), 1 + margin, color=canvas.RULE, linewidth=0)
-    axes.axvline(1, color=canvas.MUTED, linewidth=0.7)
+    low, high = set_ratio_axis(axes, [row for _, row, _ in points], margin)
 
     keys, names = [], []
     by_verdict = grouped(points, lambda point: point[1].verdict or "inconclusive")
@@ -51,7 +42,8 @@ def draw_ratios(run: Run, contests: Sequence[Contest]) -> Figure:
         axes.hlines(heights, lows, highs, color=edge)
         centres = [ratio for *_, ratio in group]
         keys += axes.plot(centres, heights, shape, color=edge, markerfacecolor=fill, zorder=3)
-        names.append(verdict)
+        said = {effects.verdict_name(row) for _, row, _ in group}
+        names.append(said.pop() if len(said) == 1 else verdict)
     if keys:
         canvas.add_legend(frame.figure, keys, names, columns=len(keys))
 
@@ -60,6 +52,24 @@ def draw_ratios(run: Run, contests: Sequence[Contest]) -> Figure:
     better = words.direction(contests[0].rows[0])
     strips.label_axis(frame, f"{ratio} to {run.baseline_name}; {better}")
     return frame.figure
+
+
+def set_ratio_axis(
+    axes: Axes, rows: Sequence[Row], margin: float, *also: float
+) -> tuple[float, float]:
+    """A logarithmic axis with the band of the margin. Returns its ends."""
+    ratios = [1 / (1 + margin), 1 + margin, *also, *(row.ratio or 1 for row in rows)]
+    ends = [end for row in rows for end in (row.ratio_low, row.ratio_high) if end]
+    low, high = canvas.padded(
+        max(min(ratios + ends), min(ratios) / FURTHEST_WHISKER),
+        min(max(ratios + ends), max(ratios) * FURTHEST_WHISKER),
+    )
+    axes.set_xscale("log")
+    axes.set_xlim(low, high)
+    canvas.round_log_ticks(axes.xaxis, low, high, most=5, suffix="×")
+    axes.axvspan(max(1 - margin, low), 1 + margin, color=canvas.RULE, linewidth=0)
+    axes.axvline(1, color=canvas.MUTED, linewidth=0.7)
+    return low, high
 
 
 def _ratio_text(row: Row) -> str:

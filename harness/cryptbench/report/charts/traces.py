@@ -4,7 +4,7 @@ from matplotlib.figure import Figure
 
 from cryptbench.analysis.units import display_value
 from cryptbench.report.charts import canvas
-from cryptbench.results.records import Trace
+from cryptbench_guest.contract.record import Trace
 
 PANELS = (  # label, top, height
     ("offset (MiB)", 0.08, 1.3),

@@ -34,7 +34,7 @@ def disk_needed(plan: Plan) -> int:
 
 def _beside_scratch(plan: Plan, machine: Variant) -> int:
     """What its root disk grows by, and its checkpoint."""
-    if not (windows := plan.recipes[machine.options["image"]].windows):
+    if not (windows := machines.recipe(machine).windows):
         return ROOT_DISK_GROWTH + CHECKPOINT
     own = {
         (cell.scheme.name, cell.workload.name) for cell in plan.runnable if cell.machine == machine

@@ -1,27 +1,40 @@
 """Brings up the machines of a plan on one site, and lets one run at a time."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import asdict
 from typing import Any
 
 from cryptbench.experiment import machines as planned_machines
 from cryptbench.experiment.plan import Plan
-from cryptbench.host import facts, ssh, system_daemon, turns
+from cryptbench.host import facts, ssh, turns
 from cryptbench.host.site import Site
 from cryptbench.images import image_copy
 from cryptbench.images.image import Image
 from cryptbench.results.clocks import LabClock
+from cryptbench.results.manifest import MachineRecord
 from cryptbench.support.console import say, warn
 from cryptbench.support.errors import CryptbenchError
 from cryptbench.testbeds import harness_copy
-from cryptbench.testbeds.vm import capacity, libvirt, machine, passthrough, spec, terraform
+from cryptbench.testbeds.vm import (
+    capacity,
+    confirming,
+    libvirt,
+    licence,
+    machine,
+    passthrough,
+    spec,
+    system_daemon,
+    terraform,
+)
 from cryptbench.testbeds.vm.machine import Machine
 from cryptbench.testbeds.vm.spec import MachineSpec
+from cryptbench_guest.contract.config import GuestConfig
 
 
 class Lab:
-    """`labs.prepare` makes one. `room` is how many machines fit in memory at once."""
+    """A Testbed of VMs. `labs.prepare` makes one. `room` machines fit in memory at once."""
 
     def __init__(
         self, plan: Plan, site: Site, clock: LabClock, built: Mapping[str, Image], room: int
@@ -32,15 +45,37 @@ class Lab:
         # All machines are pinned or none, so that they differ only in the factor.
         cpus = facts.cpus(site)
         can_pin = clock != "counted" and all(m.options["vcpus"] <= len(cpus) for m in plan.machines)
+        self.host = site.host
+        self.images = {m.label: built[plan.recipe(m).key] for m in plan.machines}
         self.specs = {
-            m.label: spec.describe(m, built[m.options["image"]], clock, cpus if can_pin else [])
+            m.label: spec.describe(m, self.images[m.label], clock, cpus if can_pin else [])
             for m in plan.machines
         }
         self.machines: dict[str, Machine] = {}
         self._ready: set[str] = set()
         self._conditioned: dict[object, dict[str, Any]] = {}
 
-    def start(self) -> None:
+    def facts(self) -> dict[str, Any]:
+        return facts.facts(self.site)
+
+    def load(self) -> float | None:
+        return facts.load(self.site)
+
+    def config(self, label: str) -> GuestConfig:
+        return self.specs[label].guest
+
+    def turn(self) -> AbstractContextManager[None]:
+        return turns.take(self.site, "measuring", alone=self.clock != "counted")
+
+    @contextmanager
+    def starting(self) -> Iterator[None]:
+        with turns.take(self.site, "starting machines"):
+            self._start()
+            yield
+            for label in list(self.specs)[: self.room]:
+                self._make_ready(label)
+
+    def _start(self) -> None:
         """Leaves as many machines booting or running as the host's memory holds."""
         states = {m.name: m.state for m in machine.of_terraform(self.site)}
         wanted = self._for_terraform()
@@ -54,11 +89,6 @@ class Lab:
         self._apply(starting, broken)
         for described in resident:
             self.machines[described.planned.label].wake()
-
-    def wait(self) -> None:
-        """Until the machines that `start` left booting can take trials."""
-        for label in list(self.specs)[: self.room]:
-            self._make_ready(label)
 
     def activate(self, label: str) -> Machine:
         """This machine runs, and every other one is paused or out of memory."""
@@ -78,7 +108,18 @@ class Lab:
         self._make_ready(label)
         return chosen
 
-    def guest_facts(self, label: str) -> dict[str, Any]:
+    def describe(self, label: str) -> MachineRecord:
+        described, guest = self.specs[label], self._guest_facts(label)
+        if problem := confirming.problem(described, guest):
+            raise CryptbenchError(f"The machine {label} is not the one asked for: {problem}.")
+        if "licence" in guest:
+            licence.check(self.plan, self.clock, label, guest["licence"])
+        pinned = " ".join(map(str, described.terraform["pinned_cpus"])) or "none"
+        return MachineRecord(
+            settings={"pinned_cpus": pinned}, image_digest=described.image.digest, guest=guest
+        )
+
+    def _guest_facts(self, label: str) -> dict[str, Any]:
         """Prepares the guest's disk and settings, and returns what it then sees.
 
         A run calls it before its first trial, so each disk is conditioned once in each run.
@@ -87,8 +128,7 @@ class Lab:
         guest = self.activate(label)
 
         def ask(module: str, doing: str) -> dict[str, Any]:
-            command = harness_copy.module_command(guest.ssh, module)
-            return dict(json.loads(guest.run(command, wanted, doing)))
+            return dict(json.loads(guest.run(guest.layout.module(module), wanted, doing)))
 
         facts = ask("session.facts", "preparing its disk")
         if (config := self.specs[label].guest).discard or config.precondition:
@@ -102,13 +142,15 @@ class Lab:
             facts["disk"]["conditioning"] = self._conditioned[key]
         return facts
 
-    def switch_off(self) -> None:
+    def fresh_start(self) -> None:
         """The next `activate` of each machine is a fresh start."""
         for each in self.machines.values():
             each.switch_off()
 
-    def replace(self, label: str) -> None:
+    def recover(self, label: str) -> None:
         """A fresh machine in place of one that crashed or hung."""
+        self.site.require_answer()
+        say(f"Replacing the machine {label}, and going on")
         self._ready.discard(label)
         try:
             if self.machines[label].has_checkpoint:
@@ -121,10 +163,12 @@ class Lab:
         else:
             self.machines[label].switch_off()
 
-    def resume_paused(self) -> None:
-        for each in self.machines.values():
-            if each.state == "paused":
-                each.wake()
+    def release(self) -> None:
+        """The machines stay up, for the next run. A host that was lost has been reported."""
+        with suppress(CryptbenchError):
+            for each in self.machines.values():
+                if each.state == "paused":
+                    each.wake()
 
     def _for_terraform(self) -> list[MachineSpec]:
         """A machine that Vagrant has made is used as it is."""
@@ -139,7 +183,7 @@ class Lab:
             return
         guest = self.machines[label]
         guest.wait_for_ssh()
-        is_unused = harness_copy.install(guest.ssh, self.plan.input_files)
+        is_unused = harness_copy.install(guest.ssh, self.plan)
         # A host disk is checked before each start, which a restore would get around.
         if is_unused and not planned_machines.is_passthrough(self.specs[label].planned):
             guest.save_checkpoint()

@@ -1,13 +1,12 @@
 """Makes a plan's labs: one on this host, or one on each of its `hosts:`."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
 
 from cryptbench.experiment import machines
 from cryptbench.experiment.machines import ClockChoice
 from cryptbench.experiment.plan import Plan
 from cryptbench.experiment.variants import Variant
-from cryptbench.host import facts, kvm, site, store, system_packages, tools, turns
+from cryptbench.host import facts, kvm, site, store, system_packages, tools
 from cryptbench.host.remote import Host
 from cryptbench.host.site import HERE, SYSTEM_DAEMON, Site
 from cryptbench.images import image_build
@@ -21,8 +20,8 @@ from cryptbench.testbeds.vm.lab import Lab
 
 def without_unbuilt(plan: Plan) -> Plan:
     def obstacle(machine: Variant) -> str | None:
-        image = machine.options["image"]
-        return None if image_build.cached(plan.recipes[image]) else f"{image} is not built"
+        recipe = plan.recipe(machine)
+        return None if image_build.cached(recipe.base or recipe) else f"{recipe.name} is not built"
 
     return plan.without(obstacle)
 
@@ -32,7 +31,7 @@ def here(plan: Plan) -> Site:
     return SYSTEM_DAEMON if needs_pci else HERE
 
 
-def prepare(plan: Plan, *, all_hosts: bool = True) -> list[Lab]:
+def prepare(plan: Plan, all_hosts: bool = True) -> list[Lab]:
     """Checks the hosts, and installs and builds what is missing. It starts no machine.
 
     Call it only while holding `lock.exclusive()`.
@@ -63,16 +62,6 @@ def prepare(plan: Plan, *, all_hosts: bool = True) -> list[Lab]:
     for warning in (warning for lab in labs for warning in lab.warnings):
         warn(warning)
     return labs
-
-
-def up(labs: Sequence[Lab]) -> None:
-    """The hosts boot their machines at the same time."""
-    with ExitStack() as stack:
-        for lab in labs:
-            stack.enter_context(turns.take(lab.site, "starting machines"))
-            lab.start()
-        for lab in labs:
-            lab.wait()
 
 
 def _without_missing_buses(plan: Plan, site: Site) -> Plan:

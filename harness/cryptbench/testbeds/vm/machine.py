@@ -18,15 +18,17 @@ from cryptbench.host import serial_log
 from cryptbench.host.patience import STALL_SECONDS, Patience
 from cryptbench.host.site import HERE, Site
 from cryptbench.host.ssh import SshTarget
-from cryptbench.images import recipes
+from cryptbench.images.recipes import SSH_USERS
 from cryptbench.support import commands, paths
 from cryptbench.support.console import say, warn
 from cryptbench.support.errors import CryptbenchError
+from cryptbench.testbeds.harness_copy import LAYOUTS, Layout
 from cryptbench.testbeds.vm import terraform
 from cryptbench.testbeds.vm.libvirt import Libvirt
+from cryptbench_guest.contract.platforms import Platform
 from cryptbench_guest.options import MIB
 
-REMINDER_SECONDS = 120
+REMINDER_SECONDS = PAUSE_SECONDS = 120
 
 
 def key_file() -> Path:
@@ -47,6 +49,7 @@ class Machine:
     port: int  # likewise
     libvirt: Libvirt
     has_host_disk: bool = False
+    platform: Platform = "linux"
 
     @property
     def site(self) -> Site:
@@ -54,9 +57,10 @@ class Machine:
 
     @cached_property
     def ssh(self) -> SshTarget:
-        image = recipes.recipe(self.name.rpartition("-")[0])
         known_hosts = self.folder / "known_hosts"
-        target = SshTarget(self.port, key_file(), known_hosts, image.ssh_user, image.platform)
+        target = SshTarget(
+            self.port, key_file(), known_hosts, SSH_USERS[self.platform], self.platform
+        )
         if not self.site.host:
             return target
         # One file serves the site, so each new machine needs a name of its own in it.
@@ -74,16 +78,42 @@ class Machine:
     def has_checkpoint(self) -> bool:
         return self.site.passes("-d", self.folder / "checkpoint")
 
+    @property
+    def layout(self) -> Layout:
+        return LAYOUTS[self.platform]
+
+    def command(self, script: str) -> list[str]:
+        return self.ssh.command(script)
+
+    def answers(self) -> bool:
+        return self.ssh.answers()
+
+    def comes_back(self, old_boot_id: str, seconds: float) -> bool:
+        """The old system may still answer for a moment, so an answer alone is not enough."""
+        patience = Patience(self.progress, seconds + self.boot_stall)
+        seen = len(self.console())
+        while self.state == "running" and not patience.complaint():
+            # Attempts made while it is away all arrive later, and sshd bars a client that abandons
+            # many. So they are rare until the console shows the new system's server.
+            pause_ends = time.monotonic() + PAUSE_SECONDS
+            while not serial_log.shows_ssh(self.console()[seen:]) and time.monotonic() < pause_ends:
+                time.sleep(0.2)
+            answer = commands.attempt(self.command(self.layout.read_boot_id), timeout=60)
+            if answer.returncode == 0 and answer.stdout.strip() != old_boot_id:
+                return True
+            time.sleep(1)
+        return False
+
     def console(self) -> str:
         return self.site.read(self.folder / "serial.log")
 
-    def serial_log_ending(self) -> str:
+    def console_ending(self) -> str:
         return serial_log.ending(self.folder / "serial.log", self.console())
 
     @property
     def boot_stall(self) -> float:
         """The seconds for which a sound boot may show no progress."""
-        if self.ssh.platform == "windows":
+        if self.platform == "windows":
             return 900 if self.clock == "kvm" else 7200
         return STALL_SECONDS
 
@@ -193,7 +223,7 @@ class Machine:
             state = self.state
             if problem := patience.complaint() if state == "running" else f"is {state}":
                 raise CryptbenchError(
-                    f"The machine {self.label} {problem} while {doing}. {self.serial_log_ending()}"
+                    f"The machine {self.label} {problem} while {doing}. {self.console_ending()}"
                 )
             if (waited := time.monotonic() - began) > (reminders + 1) * REMINDER_SECONDS:
                 reminders += 1
@@ -238,6 +268,7 @@ def _described(site: Site, known: dict[str, Any]) -> list[Machine]:
             port=described["ssh_port"],
             libvirt=libvirt,
             has_host_disk=any(map(described.get("disk", {}).get, ("host_device", "pci_address"))),
+            platform=described.get("platform", "linux"),
         )
         for name, described in known["machines"].items()
     ]

@@ -6,14 +6,13 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from cryptbench.experiment import machines
+from cryptbench.experiment import machines, targets
 from cryptbench.experiment.variants import Variant
-from cryptbench.images import recipes
 from cryptbench.images.image import Image
 from cryptbench.results.clocks import LabClock
 from cryptbench.support import paths
+from cryptbench_guest.contract.config import GuestConfig
 from cryptbench_guest.options import MIB
-from cryptbench_guest.session.machine import Machine as GuestMachine
 
 # As libvirt spells them. Leaving any one in would still speed up AES or its GCM mode.
 AES_FLAGS = ("aes", "vaes", "pclmuldq", "vpclmulqdq")
@@ -31,12 +30,12 @@ class MachineSpec:
     planned: Variant
     image: Image
     terraform: dict[str, Any]  # modules/vm's `machine`, without what only the lab knows
-    guest: GuestMachine
+    guest: GuestConfig
 
 
 def describe(planned: Variant, image: Image, clock: LabClock, pinned: list[int]) -> MachineSpec:
     options = planned.options
-    windows = recipes.recipe(options["image"]).windows
+    windows = machines.recipe(planned).windows
     disk = {
         "size_mib": machines.scratch_file_size(planned) // MIB,
         "queues": options["disk.queues"] or options["vcpus"],
@@ -62,20 +61,19 @@ def describe(planned: Variant, image: Image, clock: LabClock, pinned: list[int])
     if windows:
         terraform |= {"platform": "windows", "firmware": windows.firmware, "tpm": windows.tpm}
         terraform |= {"secure_boot": windows.secure_boot, "hardware": windows.hardware}
-    guest = GuestMachine(
+    guest = GuestConfig(
         media=options["disk.media"],
         sector_size=options["disk.sector_size"],
         region=machines.region(planned),
-        sysctls={
-            key.removeprefix("sysctl."): value
-            for key, value in options.items()
-            if key.startswith("sysctl.") and value
-        },
+        disks=options["disk.count"],
+        sysctls=targets.sysctls(planned),
         discard=options["disk.discard"],
         precondition=options["disk.precondition"],
         dilation=machines.dilation(planned),
     )
-    identity = json.dumps([paths.lab_id(), image.digest, terraform, options], sort_keys=True)
+    identity = json.dumps(
+        [paths.lab_id(), image.digest, terraform, options | {"kernel": ""}], sort_keys=True
+    )
     fingerprint = hashlib.sha256(identity.encode()).hexdigest()
     # A PCI drive keeps its own serial; every other disk gets one that no real disk has.
     disk["serial"] = options["disk.serial"] if options["disk.pci"] else f"cb{fingerprint[:16]}"

@@ -23,12 +23,13 @@ def variables(site: Site) -> dict[str, Any]:
 
 def apply(site: Site, new_variables: dict[str, Any], replace: Iterable[str] = ()) -> None:
     file = _variables_file(site)
-    paths.write_whole(file, json.dumps(new_variables, indent=2))
+    state = site.folder / "lab.tfstate"
+    paths.write_whole(file, json.dumps(new_variables | {"state": str(state)}, indent=2))
     replaced = (f'-replace=module.vm["{name}"].terraform_data.vm' for name in replace)
     # One at a time: libvirt's session daemon and swtpm's set-up both race when they first start.
     options = ("-auto-approve", "-parallelism=1", f"-var-file={file}")
     if not (site.folder / "terraform" / "terraform.tfstate").exists():
-        _terraform(site, "init", f"-backend-config=path={site.folder / 'lab.tfstate'}")
+        _terraform(site, "init", f"-backend-config=path={state}")
     _terraform(site, "apply", *options, *replaced)
 
 

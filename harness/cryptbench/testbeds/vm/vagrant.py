@@ -5,7 +5,7 @@ from pathlib import Path
 
 from cryptbench.host import facts, ssh
 from cryptbench.host.site import HERE, ON_HOST
-from cryptbench.images import box, recipes
+from cryptbench.images import box
 from cryptbench.support import own_files, paths
 from cryptbench.support.errors import CryptbenchError, InputError
 from cryptbench.testbeds.vm import libvirt, machine, terraform
@@ -28,7 +28,7 @@ def describe(lab: Lab, folder: Path) -> None:
     spare = facts.free_ports(HERE, len(wanted), {each.port for each in machine.existing(HERE)})
     machines = {}
     for name, spec in wanted.items():
-        recipe = recipes.recipe(spec.planned.options["image"])
+        recipe = lab.plan.recipe(spec.planned)
         own = spec.terraform | {
             "ssh_port": running.get(name) or spare.pop(),
             "root_disk": str(home / "pool" / f"{prefix}-{name}.img"),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from cryptbench_guest.errors import TrialError
 from cryptbench_guest.session.registry import Registry
-from cryptbench_guest.system.linux.scratch import Scratch
+from cryptbench_guest.system.scratch import Scratch
 from cryptbench_guest.system.windows import processes, wmi
 from cryptbench_guest.system.windows.scratch import WindowsScratch
 from cryptbench_guest.volumes.windows import WindowsScheme

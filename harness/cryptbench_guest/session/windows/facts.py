@@ -7,7 +7,7 @@ import time
 import timeit
 from typing import Any
 
-from cryptbench_guest.system.linux.scratch import Scratch
+from cryptbench_guest.system.scratch import Scratch
 from cryptbench_guest.system.windows import background, cpu, disks, scratch, win32, wmi
 from cryptbench_guest.system.windows.encryptable import EncryptableVolume
 from cryptbench_guest.workloads.windows import system_volume

@@ -3,29 +3,50 @@
 from __future__ import annotations
 
 import contextlib
+import ctypes
 import os
 import signal
 from pathlib import Path
 
+from cryptbench_guest.errors import TrialError
+from cryptbench_guest.system.linux import mounts
+
 _ROOT = Path("/sys/fs/cgroup")
-_GROUP = _ROOT / "cryptbench"
+IN_THE_LAB = _ROOT / "cryptbench"
+_SET_CHILD_SUBREAPER = 36
+
+group = IN_THE_LAB
+
+
+def below_own(name: str) -> Path:
+    """The path for a new group within the caller's, so that its limits and its owner still hold."""
+    lines = Path("/proc/self/cgroup").read_text().splitlines()
+    own = [line[len("0::/") :] for line in lines if line.startswith("0::/")]
+    roots = [mount.point for mount in mounts.table() if mount.type == "cgroup2"]
+    if not (own and roots):
+        raise TrialError("it has no cgroup2 file system, by which a run knows its own processes")
+    return roots[0] / own[0] / name
 
 
 def enter() -> None:
-    _GROUP.mkdir(exist_ok=True)
-    (_GROUP / "cgroup.procs").write_text(str(os.getpid()))
+    (group / "cgroup.procs").write_text(str(os.getpid()))
+
+
+def adopt_daemons() -> None:
+    """Or the CPU time of one that ends would go to init, and look like another program's."""
+    ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, ctypes.c_ulong(1), 0, 0, 0)
 
 
 def limit_io(rule: str) -> None:
     # Write-back is charged to a cgroup only with both controllers on.
     (_ROOT / "cgroup.subtree_control").write_text("+io +memory")
-    (_GROUP / "io.max").write_text(rule)
+    (group / "io.max").write_text(rule)
 
 
 def others() -> list[int]:
     """Every process that a trial started and that is still running."""
-    members = map(int, (_GROUP / "cgroup.procs").read_text().split())
-    return [pid for pid in members if pid != os.getpid()]
+    members = (group / "cgroup.procs").read_text().split() if group.exists() else []
+    return [pid for pid in map(int, members) if pid not in (0, os.getpid())]
 
 
 def has_a_job() -> bool:
@@ -39,3 +60,6 @@ def kill_others() -> None:
     for pid in others():
         with contextlib.suppress(ProcessLookupError):
             os.kill(pid, signal.SIGKILL)
+    with contextlib.suppress(ChildProcessError):
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass

@@ -52,17 +52,27 @@ def reread_partitions(disk: Path) -> None:
         fcntl.ioctl(descriptor, _BLKRRPART)
 
 
-def add_partition(disk: Path, start: int, length: int) -> None:
-    """Partition 1, known to the kernel alone: it bounds a volume and adds no layer."""
-    _partition_call(disk, _ADD_PARTITION, start, length)
+def partition(disk: Path, number: int) -> Path:
+    return Path(f"{disk}{'p' * disk.name[-1].isdigit()}{number}")
 
 
-def delete_partition(disk: Path) -> None:
-    _partition_call(disk, _DELETE_PARTITION, 0, 0)
+def partitions(disk: Path) -> dict[int, Path]:
+    numbers = sorted(int(file.read_text()) for file in sysfs(disk).glob("*/partition"))
+    return {number: partition(disk, number) for number in numbers}
 
 
-def _partition_call(disk: Path, operation: int, start: int, length: int) -> None:
-    partition = ctypes.create_string_buffer(struct.pack("qqi64s64s0q", start, length, 1, b"", b""))
+def add_partition(disk: Path, number: int, start: int, length: int) -> None:
+    """Known to the kernel alone: it bounds a volume and adds no layer."""
+    _partition_call(disk, _ADD_PARTITION, number, start, length)
+
+
+def delete_partition(disk: Path, number: int) -> None:
+    _partition_call(disk, _DELETE_PARTITION, number, 0, 0)
+
+
+def _partition_call(disk: Path, operation: int, number: int, start: int, length: int) -> None:
+    fields = struct.pack("qqi64s64s0q", start, length, number, b"", b"")
+    partition = ctypes.create_string_buffer(fields)
     request = struct.pack("iiiP", operation, 0, len(partition), ctypes.addressof(partition))
     with opened(disk) as descriptor:
         fcntl.ioctl(descriptor, _BLKPG, request)

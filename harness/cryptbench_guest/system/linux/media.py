@@ -17,48 +17,18 @@ from pathlib import Path
 from typing import Iterator
 
 from cryptbench_guest import shell
+from cryptbench_guest.contract.profiles import PROFILES, Profile
 from cryptbench_guest.options import KIB, MIB
-from cryptbench_guest.probes.counters import Usage
 from cryptbench_guest.system import dilation
 from cryptbench_guest.system.linux import cgroup, devices
+from cryptbench_guest.system.usage import Usage
 
-UNTHROTTLED = "unthrottled"  # the machine's real scratch disk
 DEVICE = Path("/dev/medium")
 LOAN = 0.1  # the kernel hands out bandwidth this many seconds ahead
 TOLERANCE = 0.15
 _CONFIGURATION = Path("/sys/kernel/config/nullb")
-_OWN_WORK = Path("/run/cryptbench-medium.json")
+_OWN_WORK = shell.WORK / "medium.json"
 _PROBE_SIZE = 16 * MIB
-_MB = 1_000_000
-
-
-@dataclass(frozen=True)
-class Profile:
-    read_rate: int | None  # bytes a second
-    write_rate: int | None
-    latency: float  # seconds a request
-    depth: int  # requests served at once
-    rotational: bool = False
-
-    @property
-    def operations(self) -> float | None:
-        """The most requests a second."""
-        return self.depth / self.latency if self.latency else None
-
-    def slowed(self, factor: float) -> Profile:
-        read, write = (rate and round(rate / factor) for rate in (self.read_rate, self.write_rate))
-        return replace(self, read_rate=read, write_rate=write, latency=self.latency * factor)
-
-
-PROFILES = {
-    "ram": Profile(None, None, 0, 128),
-    "ssd": Profile(259 * _MB, 132 * _MB, 0.0004, 4),
-    "hdd-5400": Profile(50 * _MB, 48 * _MB, 0.009, 3, rotational=True),
-    "hdd-7200": Profile(70 * _MB, 68 * _MB, 0.0064, 3, rotational=True),
-    "hdd-10000": Profile(120 * _MB, 115 * _MB, 0.0045, 3, rotational=True),
-    "usb-disk": Profile(30 * _MB, 26 * _MB, 0.009, 1, rotational=True),
-    "usb-stick": Profile(20 * _MB, 8 * _MB, 0.001, 1),
-}
 
 
 @dataclass(frozen=True)
@@ -76,6 +46,7 @@ class Medium:
 
     profile: Profile
     own_work: OwnWork
+    count: int = 1  # of such disks, which may all work at once
 
     def without_own_work(self, used: Usage) -> Usage:
         cost = self.own_work
@@ -97,28 +68,33 @@ class Medium:
 
     def _least_seconds(self, used: Usage) -> float:
         read, write = self.profile.read_rate, self.profile.write_rate
-        return max(used.read_bytes / read, used.written_bytes / write) if read and write else 0
+        if not (read and write):
+            return 0
+        return max(used.read_bytes / read, used.written_bytes / write) / self.count
 
 
 attached: Medium | None = None
 
 
-def attach(name: str, size: int, sector_size: int) -> Path:
+def attach(name: str, size: int, sector_size: int, count: int) -> list[Path]:
     global attached
     profile = PROFILES[name].slowed(dilation.factor)
-    if not DEVICE.exists():
+    disks = [DEVICE, *(DEVICE.with_name(f"medium-{letter}") for letter in "bcdefgh"[: count - 1])]
+    if not _OWN_WORK.exists():
         shell.run(["modprobe", "null_blk", "nr_devices=0"])
         _OWN_WORK.write_text(json.dumps(asdict(_measure_own_work(sector_size))))
-        _create(profile, size, sector_size)
     rates = f"rbps={profile.read_rate or 'max'} wbps={profile.write_rate or 'max'}"
-    cgroup.limit_io(f"{devices.sysfs(DEVICE).name} {rates}")
-    attached = Medium(profile, OwnWork(**json.loads(_OWN_WORK.read_text())))
-    return DEVICE
+    for disk in disks:
+        if not disk.exists():
+            _create(disk, profile, size, sector_size)
+        cgroup.limit_io(f"{devices.sysfs(disk).name} {rates}")
+    attached = Medium(profile, OwnWork(**json.loads(_OWN_WORK.read_text())), count)
+    return disks
 
 
-def _create(profile: Profile, size: int, sector_size: int) -> None:
-    _power_on(DEVICE, profile, size, sector_size, keeps_data=True)
-    queue = devices.sysfs(DEVICE) / "queue"
+def _create(disk: Path, profile: Profile, size: int, sector_size: int) -> None:
+    _power_on(disk, profile, size, sector_size, keeps_data=True)
+    queue = devices.sysfs(disk) / "queue"
     (queue / "rotational").write_text(str(int(profile.rotational)))
     # Without a scheduler a shallow queue never merges requests, as real disks rely on.
     (queue / "scheduler").write_text("mq-deadline" if profile.latency else "none")
@@ -126,7 +102,7 @@ def _create(profile: Profile, size: int, sector_size: int) -> None:
     (queue / "nr_requests").write_text("128")
     (queue / "read_ahead_kb").write_text(str(2 * MIB // KIB))
     # Every block is written once, so that trials neither pay for nor lose that memory.
-    _transfer(DEVICE, size, 16 * MIB, writes=True)
+    _transfer(disk, size, 16 * MIB, writes=True)
 
 
 def _power_on(

@@ -11,7 +11,11 @@ from typing import Callable, NamedTuple
 
 from cryptbench_guest import shell
 
-ROOT = Path("/mnt/cryptbench")  # every volume is mounted below it
+ROOT = shell.WORK / "volumes"  # every volume is mounted below it
+_NEW_MOUNT_NAMESPACE = 0x20000
+_RECURSIVE_SLAVE = 0x4000 | 0x80000
+
+_inherited: set[str] | None = None  # the ids of the mounts that the namespace began with
 
 
 class Mount(NamedTuple):
@@ -25,6 +29,38 @@ def table(wanted: Callable[[str], bool] = bool) -> list[Mount]:
     """Those whose mount point is wanted. It is judged as text, which is far quicker than a Path."""
     rows = (line.split() for line in Path("/proc/self/mounts").read_text().splitlines())
     return [Mount(r[0], Path(r[1]), r[2], tuple(r[3].split(","))) for r in rows if wanted(r[1])]
+
+
+def isolate() -> None:
+    """From here on, what this process and its children mount or unmount reaches nobody else."""
+    library = ctypes.CDLL(None, use_errno=True)
+    _check(library.unshare(_NEW_MOUNT_NAMESPACE), Path("/"))
+    _check(library.mount(None, b"/", None, ctypes.c_ulong(_RECURSIVE_SLAVE), None), Path("/"))
+
+
+def take_stock() -> None:
+    """`own` leaves out the mounts that exist now."""
+    global _inherited
+    _inherited = {row[0] for row in _details()}
+
+
+def own() -> list[Path]:
+    """The points of what this namespace has mounted. A mount from outside has a master."""
+    return [
+        Path(row[4])
+        for row in (_details() if _inherited is not None else [])
+        if row[4].startswith(f"{ROOT}/")
+        or not (row[0] in (_inherited or ()) or any(tag.startswith("master:") for tag in row[6:8]))
+    ]
+
+
+def _details() -> list[list[str]]:
+    return [line.split() for line in Path("/proc/self/mountinfo").read_text().splitlines()]
+
+
+def mount_work() -> None:
+    """Its own file system, since /run may be small, and may run no programs."""
+    mount(Path("cryptbench"), shell.WORK, "tmpfs", ["mode=700"])
 
 
 def holding(path: Path) -> Mount:

@@ -12,16 +12,11 @@ from typing import Any, NoReturn
 
 from cryptbench_guest import shell
 from cryptbench_guest.contract import events
-
-BOOT_ID = "/proc/sys/kernel/random/boot_id"
-
-
-def announce(boot_id: str, memo: dict[str, Any]) -> None:
-    events.send("reboot", boot_id=boot_id, memo=memo)
+from cryptbench_guest.contract.marks import BOOT_ID
 
 
 def into_loaded_kernel(memo: dict[str, Any]) -> NoReturn:
-    announce(Path(BOOT_ID).read_text().strip(), memo)
+    events.send(events.Reboot(Path(BOOT_ID).read_text().strip(), memo))
     # Forced, it still ends every process and unmounts, without stopping units one by one.
     shell.run(["systemctl", "kexec", "--force"])
     while True:

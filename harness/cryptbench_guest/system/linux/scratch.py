@@ -1,97 +1,119 @@
-"""The scratch disk: the only disk that the harness may destroy."""
+"""The scratch disks on Linux. A volume lies in a partition that only the kernel knows of."""
 
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Iterator
+from typing import Iterator, Mapping
 
-from cryptbench_guest import shell
+from cryptbench_guest.contract.marks import LEAD, MARK
 from cryptbench_guest.errors import TrialError
 from cryptbench_guest.options import MIB
-from cryptbench_guest.system.linux import devices, media
+from cryptbench_guest.system.linux import devices, udev
+from cryptbench_guest.system.scratch import CHUNK, Scratch
 
 MARKER = Path("/etc/cryptbench-scratch-serial")  # cloud-init writes it in lab machines only
-LEAD = MIB  # holds no volume at either end of a host disk, so that the host sees no signature
-# Fills the first MiB of a disk that the lab used last. Whatever else takes a disk writes there.
-MARK = b"cryptbench scratch: may erase.\r\n" * (LEAD // 32)
-CHUNK = 4 * MIB
 
 
 def lab_serial() -> str:
-    if not MARKER.exists():
+    if not (serial := MARKER.exists() and MARKER.read_text().strip()):
         raise TrialError(f"this is not a lab machine ({MARKER} is missing), so no disk is touched")
-    return MARKER.read_text().strip()
+    return serial
 
 
-def serial_of(disk: Path) -> str:
-    """From udev's records, which cover every bus and outlive the daemon."""
-    record = Path("/run/udev/data") / f"b{devices.sysfs(disk).name}"
-    lines = record.read_text().splitlines() if record.exists() else []
-    properties = dict(line[2:].partition("=")[::2] for line in lines if line.startswith("E:"))
-    names = ("ID_SCSI_SERIAL", "ID_SERIAL_SHORT", "ID_SERIAL")
-    return next((properties[name] for name in names if name in properties), "")
+def lab_disks(count: int) -> list[Path]:
+    first = lab_serial()
+    present = (Path("/dev") / entry.name for entry in Path("/sys/block").iterdir())
+    serials = {disk: udev.serial(disk) for disk in present if disk.exists()}
+    found = []
+    for wanted in [first, *(f"{first}-{number}" for number in range(2, count + 1))]:
+        matches = [disk for disk, serial in serials.items() if serial == wanted]
+        if len(matches) != 1:
+            raise TrialError(f"{len(matches)} disks have the scratch disk's serial, {wanted}")
+        found += matches
+    return found
 
 
-def find_disk() -> Path:
-    serial = lab_serial()
-    disks = (Path("/dev") / entry.name for entry in sorted(Path("/sys/block").iterdir()))
-    for disk in disks:
-        if disk.exists() and serial_of(disk) == serial:
-            return disk
-    raise TrialError(f"no disk has the scratch disk's serial, {serial}")
+def identity(disk: Path) -> str:
+    """Changes when another disk takes this one's name. Empty if there is none."""
+    if not disk.exists():
+        return ""
+    files = (devices.sysfs(disk) / name for name in ("size", "diskseq", "loop/backing_file"))
+    parts = (file.read_text().strip() for file in files if file.exists())
+    return " ".join([udev.serial(disk), *parts])
 
 
-@dataclass(frozen=True)
-class Scratch:
-    disk: Path
-    region: int  # bytes; volumes lie within them
+def is_claimed(disk: Path) -> bool:
+    with disk.open("rb") as start:
+        return start.read(LEAD) == MARK
+
+
+class LinuxScratch(Scratch):
+    def __init__(self, identities: Mapping[Path, str], region: int) -> None:
+        first, *others = identities
+        super().__init__(first, region, *others)
+        self._identities = identities
 
     @property
     def partition(self) -> Path:
-        separator = "p" if self.disk.name[-1].isdigit() else ""
-        return Path(f"{self.disk}{separator}1")
+        return devices.partition(self.disk, 1)
 
     def confirm(self) -> None:
-        """Call before each destructive step."""
-        serial = lab_serial()
-        if self.disk != media.DEVICE and serial_of(self.disk) != serial:
-            raise TrialError(f"{self.disk} is not the scratch disk, so it is not touched")
+        for disk, wanted in self._identities.items():
+            if identity(disk) != wanted:
+                raise TrialError(f"{disk} is not the scratch disk, so it is not touched")
 
     def claim(self) -> None:
-        """Marks it. A host disk may come with partitions, and with active logical volumes."""
+        """Marks the disks. A host disk may come with partitions."""
         self.confirm()
-        with self.disk.open("rb") as disk:
-            if disk.read(LEAD) == MARK:
-                return
-        shell.attempt(["dmsetup", "remove_all"])
-        with devices.opened(self.disk, os.O_WRONLY | os.O_EXCL) as descriptor:
-            os.pwrite(descriptor, bytes(LEAD), devices.size(self.disk) - LEAD)
-            os.pwrite(descriptor, MARK, 0)
-            os.fsync(descriptor)
-        devices.reread_partitions(self.disk)
+        for disk in self.disks:
+            if is_claimed(disk):
+                continue
+            with devices.opened(disk, os.O_WRONLY | os.O_EXCL) as descriptor:
+                os.pwrite(descriptor, bytes(LEAD), devices.size(disk) - LEAD)
+                os.pwrite(descriptor, MARK, 0)
+                os.fsync(descriptor)
+            udev.settle()
+            devices.reread_partitions(disk)
 
     def carve(self, size: int | None = None) -> Path:
-        """A device of `size` bytes, or the whole region, without old signatures."""
+        return self.carve_members(1, size)[0]
+
+    def carve_members(self, count: int, size: int | None = None) -> list[Path]:
         self.confirm()
-        length = (size or self.region) // MIB * MIB
-        if length > self.region:
-            raise TrialError(f"a volume of {length} bytes exceeds the region of {self.region}")
-        if self.partition.exists() and devices.size(self.partition) != length:
-            devices.delete_partition(self.disk)
-        if not self.partition.exists():
-            devices.add_partition(self.disk, LEAD, length)
-        # An exclusive open fails while anything still holds the last volume.
-        with devices.opened(self.partition, os.O_WRONLY | os.O_EXCL) as descriptor:
-            for offset in (0, length - MIB // 2):
-                os.pwrite(descriptor, bytes(MIB // 2), offset)
-            os.fsync(descriptor)
-        return self.partition
+        if (size or 0) > self.region:
+            raise TrialError(f"a volume of {size} bytes exceeds the region of {self.region}")
+        if count <= len(self.disks):
+            places = [(disk, 1) for disk in self.disks[:count]]
+            length = (size // count if size else self.region) // MIB * MIB
+        else:
+            places = [(self.disk, number) for number in range(1, count + 1)]
+            length = (size or self.region) // count // MIB * MIB
+
+        udev.settle()
+        for disk in self.disks:
+            for number, old in devices.partitions(disk).items():
+                if (disk, number) not in places or devices.size(old) != length:
+                    devices.delete_partition(disk, number)
+        members = [devices.partition(*place) for place in places]
+        for (disk, number), member in zip(places, members):
+            if not member.exists():
+                devices.add_partition(disk, number, LEAD + (number - 1) * length, length)
+            # An exclusive open fails while anything still holds the last volume.
+            with devices.opened(member, os.O_WRONLY | os.O_EXCL) as descriptor:
+                for offset in (0, length - MIB // 2):
+                    os.pwrite(descriptor, bytes(MIB // 2), offset)
+                os.fsync(descriptor)
+        return members
 
     def contents(self) -> Iterator[bytes]:
-        """The partition as it lies on the disk, past every cache."""
-        devices.drop_cache(self.partition)
-        with self.partition.open("rb", buffering=0) as store:
-            while chunk := store.read(CHUNK):
-                yield chunk
+        for disk in self.disks:
+            for partition in devices.partitions(disk).values():
+                yield from stored(partition)
+
+
+def stored(device: Path) -> Iterator[bytes]:
+    devices.drop_cache(device)
+    with device.open("rb", buffering=0) as store:
+        while chunk := store.read(CHUNK):
+            yield chunk

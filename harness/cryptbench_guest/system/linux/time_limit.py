@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import signal
-from types import FrameType
 
-from cryptbench_guest.errors import TimedOut
+from cryptbench_guest.system.alarm import time_out
 
 
 def start(seconds: float) -> None:
@@ -15,7 +14,3 @@ def start(seconds: float) -> None:
 
 def stop() -> None:
     signal.setitimer(signal.ITIMER_REAL, 0)
-
-
-def time_out(number: int, frame: FrameType | None) -> None:
-    raise TimedOut("it did not end within the experiment's timeout")

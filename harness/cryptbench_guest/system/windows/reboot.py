@@ -1,4 +1,4 @@
-"""Restarts Windows in a trial, as ../reboot.py does Linux. As a program it names this boot."""
+"""Restarts Windows in a trial, as on Linux. As a program it names this boot."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import time
 from typing import NoReturn
 
 from cryptbench_guest import shell
-from cryptbench_guest.system.linux import reboot
+from cryptbench_guest.contract import events
 from cryptbench_guest.system.windows import processes, win32, wmi
 
 _SSH_SERVER = "SELECT ProcessId FROM Win32_Service WHERE Name='sshd'"
@@ -17,7 +17,7 @@ def restart() -> NoReturn:
     boot_id = str(_ssh_started())
     # Asked for first: the host hangs up on the announcement, and sshd then ends this process.
     shell.run(["shutdown", "/r", "/f", "/t", "5"])
-    reboot.announce(boot_id, {})
+    events.send(events.Reboot(boot_id, {}))
     while True:
         time.sleep(1)
 

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import time
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable, Iterator
 
 from cryptbench_guest import shell
+from cryptbench_guest.contract.marks import LEAD, MARK
 from cryptbench_guest.errors import TrialError
 from cryptbench_guest.options import KIB, MIB
-from cryptbench_guest.system.linux.scratch import CHUNK, LEAD, MARK, Scratch
+from cryptbench_guest.system.scratch import CHUNK, Scratch
 from cryptbench_guest.system.windows import disks, win32
 
 HOME = Path("C:/ProgramData/cryptbench")
@@ -47,7 +47,6 @@ def wait_for(is_done: Callable[[], object], failure: str) -> None:
         time.sleep(0.05)
 
 
-@dataclass(frozen=True)
 class WindowsScratch(Scratch):
     """`disk` is a bare name, such as PhysicalDrive1."""
 

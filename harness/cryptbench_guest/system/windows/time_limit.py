@@ -5,7 +5,7 @@ from __future__ import annotations
 import signal
 import threading
 
-from cryptbench_guest.system.linux.time_limit import time_out
+from cryptbench_guest.system.alarm import time_out
 from cryptbench_guest.system.windows import processes
 
 _timers: list[threading.Timer] = []

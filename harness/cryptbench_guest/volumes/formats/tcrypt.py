@@ -10,13 +10,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cryptbench_guest import shell
-from cryptbench_guest.contract.component import require
 from cryptbench_guest.errors import TrialError
 from cryptbench_guest.probes import crypto
 from cryptbench_guest.scheme import Settings
+from cryptbench_guest.system import needs
 from cryptbench_guest.system.linux import terminal
-from cryptbench_guest.volumes.formats import veracrypt_header
-from cryptbench_guest.volumes.mapped import MAPPED_DEVICE, MAPPING
+from cryptbench_guest.volumes.formats import tcrypt_header
+from cryptbench_guest.volumes.mapped import MAPPER
 
 
 @dataclass(frozen=True)
@@ -25,9 +25,10 @@ class Engine:
     cipher: str
     passphrase: str
     pim: int | None  # VeraCrypt's alone
+    mapping: str  # for an engine that takes a name
 
     def check_needs(self) -> None:
-        require("dmsetup", modules=("dm-crypt",))
+        needs.require("dmsetup", modules=("dm-crypt",))
         for name in self.cipher.split("-"):
             crypto.require_cipher(name)
 
@@ -48,7 +49,7 @@ class Cryptsetup(Engine):
     """tcplay writes the header, and cryptsetup opens it."""
 
     def check_needs(self) -> None:
-        require("tcplay", "cryptsetup", "setsid", modules=("algif_skcipher",))
+        needs.require("tcplay", "cryptsetup", "setsid", modules=("algif_skcipher",))
         super().check_needs()
 
     def format(self, backing: Path) -> None:
@@ -64,21 +65,22 @@ class Cryptsetup(Engine):
             terminal.Answer("(y/n)", "y"),
         )
         if self.pim:
-            veracrypt_header.convert(backing, self.cipher, self.passphrase, self.pim)
+            format = tcrypt_header.veracrypt(self.pim)
+            tcrypt_header.convert(backing, format, self.cipher, self.passphrase)
 
     def unlock(self, backing: Path) -> Path:
         # Told nothing, cryptsetup would try every key derivation of both formats.
         kind = f"--veracrypt-pim={self.pim}" if self.pim else "--disable-veracrypt"
         command = ["cryptsetup", "open", "--type=tcrypt", "--hash=sha512", kind, str(backing)]
-        shell.run([*command, MAPPING], stdin=f"{self.passphrase}\n")
-        return MAPPED_DEVICE
+        shell.run([*command, self.mapping], stdin=f"{self.passphrase}\n")
+        return MAPPER / self.mapping
 
     def lock(self, backing: Path) -> None:
-        layers = [name for name, _ in crypto.cascade(MAPPING)]
+        layers = [name for name, _ in crypto.cascade(self.mapping)]
         shell.run(["dmsetup", "remove", "--retry", *layers])
 
     def describe(self, backing: Path) -> Settings:
-        return {"engine": "cryptsetup", **_kernel_settings(MAPPING)}
+        return {"engine": "cryptsetup", **_kernel_settings(self.mapping)}
 
 
 class VendorKernel(Engine):
@@ -87,7 +89,7 @@ class VendorKernel(Engine):
     mount_flags: tuple[str, ...] = ()
 
     def check_needs(self) -> None:
-        require(self.product, modules=("fuse",))
+        needs.require(self.product, modules=("fuse",))
         super().check_needs()
 
     def format(self, backing: Path) -> None:
@@ -110,7 +112,7 @@ class VendorKernel(Engine):
         """From the device, not the flags: the program falls back to its own code unasked."""
         said = self._properties(backing)
         device = Path(said["Virtual Device"])
-        if device.parent == MAPPED_DEVICE.parent:
+        if device.parent == MAPPER:
             return {"engine": "vendor-kernel", **_kernel_settings(device.name)}
         names = re.findall(r"\w+", said["Encryption Algorithm"].lower())
         return {
@@ -141,7 +143,7 @@ class VendorBuiltin(VendorKernel):
     mount_flags = ("--mount-options=nokernelcrypto",)
 
     def check_needs(self) -> None:
-        require(self.product, modules=("fuse", "loop"))
+        needs.require(self.product, modules=("fuse", "loop"))
 
 
 ENGINES = {"cryptsetup": Cryptsetup, "vendor-kernel": VendorKernel, "vendor-builtin": VendorBuiltin}

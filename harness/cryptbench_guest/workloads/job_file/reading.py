@@ -103,7 +103,7 @@ def read(lines: Sequence[Line]) -> tuple[list[Job], list[Fault]]:
         if not refused:
             return [], [*faults, Fault(0, f"{version} says: {shell.last_words(errors)}")]
         for line in refused:
-            hint = hints[str(line)].replace("Did", ". Did")
+            hint = hints[str(line)].replace("Did you mean", ", but knows").rstrip("?")
             faults.append(screening.fault(line, f"{version} refuses it{hint}"))
         lines = [line for line in lines if line not in refused]
     return [], faults

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import os
 import secrets
-import struct
 
+from cryptbench_guest import shell
+from cryptbench_guest.contract.marks import LEAD, MARK
 from cryptbench_guest.errors import Unsupported
 from cryptbench_guest.system.linux import devices
-from cryptbench_guest.system.linux.scratch import LEAD, MARK, Scratch
-
-_LINUX = 0x83
+from cryptbench_guest.system.scratch import Scratch
 
 
 def write(scratch: Scratch) -> str:
@@ -20,16 +19,17 @@ def write(scratch: Scratch) -> str:
     if sectors >= 1 << 32:
         raise Unsupported("the volume is too large for an MBR partition table: set volume_size")
     identifier = secrets.randbits(32) | 1
-    table = struct.pack("<440xI2x4xB3xII48xH", identifier, _LINUX, LEAD // sector, sectors, 0xAA55)
-    _write_first_sector(scratch, table)
+    table = f"label: dos\nlabel-id: {identifier:#010x}\nstart={LEAD // sector}, size={sectors}\n"
+    # The partition is in use, and holds the volume.
+    flags = ("--no-reread", "--no-tell-kernel", "--wipe=never", "--wipe-partitions=never")
+    scratch.confirm()
+    shell.run(["sfdisk", *flags, scratch.disk], stdin=table)
     return f"{identifier:08x}-01"
 
 
 def erase(scratch: Scratch) -> None:
-    _write_first_sector(scratch, MARK[:512])
-
-
-def _write_first_sector(scratch: Scratch, content: bytes) -> None:
+    # sfdisk writes a whole sector, which may have this many bytes.
+    content = MARK[:4096]
     scratch.confirm()
     with devices.opened(scratch.disk, os.O_WRONLY) as descriptor:
         os.pwrite(descriptor, content, 0)

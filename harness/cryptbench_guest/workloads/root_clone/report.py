@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from cryptbench_guest.contract.record import Metric
 from cryptbench_guest.errors import TrialError
 from cryptbench_guest.probes import counters, cpu
-from cryptbench_guest.workload import Metric, elapsed
+from cryptbench_guest.system.usage import Usage
+from cryptbench_guest.workload import elapsed
 
 FOLDER = Path("/var/lib/cryptbench/boot-report")
 
@@ -33,7 +35,8 @@ def check(report: dict[str, str], table: str) -> None:
         problem = f"the program failed in the clone: {report['program-output'].strip()[-300:]}"
     else:
         return
-    raise TrialError(problem, raw=report)
+    print(*(f"== {name}\n{text}" for name, text in report.items()), sep="\n")
+    raise TrialError(problem)
 
 
 def metrics(report: dict[str, str]) -> list[Metric]:
@@ -50,7 +53,7 @@ def metrics(report: dict[str, str]) -> list[Metric]:
     ]
 
 
-def usage(report: dict[str, str]) -> counters.Usage:
+def usage(report: dict[str, str]) -> Usage:
     """Of the clone's whole life, in which /proc/stat's steps of 10 ms do not matter."""
     uptime = float(report["uptime"].split()[0])
     spent = cpu.parse_stat(report["cpu-stat"], uptime)

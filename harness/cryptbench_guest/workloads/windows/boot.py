@@ -5,9 +5,9 @@ from typing import ClassVar
 from cryptbench_guest.contract.platforms import Platforms
 from cryptbench_guest.meter import Meter
 from cryptbench_guest.options import Options
-from cryptbench_guest.probes.counters import Usage
 from cryptbench_guest.scheme import Scheme
 from cryptbench_guest.schemes.windows.bitlocker import BitLocker
+from cryptbench_guest.system.usage import Usage
 from cryptbench_guest.system.windows import disks, reboot, win32
 from cryptbench_guest.workload import Result, Workload, elapsed
 from cryptbench_guest.workloads.windows import system_volume

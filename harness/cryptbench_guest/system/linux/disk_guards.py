@@ -1,21 +1,36 @@
-"""Looks at a block device of the host. Nothing here writes to one."""
+"""What stands between an experiment and a real disk. Nothing here writes to one."""
+
+from __future__ import annotations
 
 import errno
+import hashlib
 import json
 import os
 import re
 import stat
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Sequence
 
-from cryptbench.support import commands
-from cryptbench_guest.system.linux.scratch import LEAD, MARK
+from cryptbench_guest import shell
+from cryptbench_guest.contract.marks import LEAD, MARK
+from cryptbench_guest.errors import TrialError
+from cryptbench_guest.system.linux import udev
 
 _SAMPLES, _SAMPLE_SIZE = 256, 4096
+_SHIFTING_NAME = re.compile(r"/dev/((sd|vd|xvd|hd)[a-z]+|nvme\d+n\d+|mmcblk\d+|dm-\d+|md\d+)p?\d*")
+
+
+class Refused(TrialError):
+    """Its message continues "the disk is refused:"."""
+
+
+class Missing(Refused):
+    """The experiment may be meant for another computer."""
 
 
 @dataclass(frozen=True)
-class HostDisk:
+class RealDisk:
     """Devices are compared by number, since one disk has many names."""
 
     path: Path
@@ -34,12 +49,16 @@ class HostDisk:
 
     @property
     def serial(self) -> str:
-        return commands.attempt(["lsblk", "-dno", "SERIAL", self.path]).stdout.strip()
+        return shell.attempt(["lsblk", "-dno", "SERIAL", self.path]).stdout.strip()
 
     @property
     def udev_match(self) -> str | None:
         """What picks out this disk in a udev rule, whatever its name."""
-        listing = commands.attempt(["udevadm", "info", "--query=property", self.path]).stdout
+        listing = (
+            shell.attempt(["udevadm", "info", "--query=property", self.path]).stdout
+            if udev.is_running()
+            else ""
+        )
         known = dict(line.partition("=")[::2] for line in listing.splitlines())
         for name in ("ID_SERIAL_SHORT", "ID_SERIAL"):
             if re.fullmatch(r"[\w .:#+=@-]+", known.get(name, "")):
@@ -75,7 +94,7 @@ class HostDisk:
 
     def contents(self) -> list[str]:
         """What it may hold. Empty only if the lab used it last."""
-        listing = commands.run(["wipefs", "--no-act", "--json", self.path]) or "{}"
+        listing = shell.run(["wipefs", "--no-act", "--json", self.path]) or "{}"
         found = [
             " ".join(filter(None, (signature["type"], signature["label"], signature["uuid"])))
             for signature in json.loads(listing).get("signatures", [])
@@ -92,6 +111,51 @@ class HostDisk:
             # A guest writes past the host's cache, which may be stale.
             os.posix_fadvise(disk.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
             return b"".join(os.pread(disk.fileno(), size, offset) for offset, size in spans)
+
+
+def named(path: Path, serial: str, size: int | None) -> RealDisk:
+    """The whole disk at that path, if it has the serial and the size that are given."""
+    disk, stable = RealDisk(path), "Take its name from /dev/disk/by-id."
+    if not path.is_absolute() or _SHIFTING_NAME.fullmatch(os.path.normpath(path)):
+        raise Refused(f"that name may mean another disk tomorrow. {stable}")
+    if not path.exists():
+        raise Missing(f"this host has no such disk. {stable}")
+    if not is_block_device(path):
+        raise Refused(f"it is not a block device. {stable}")
+    if disk.is_partition:
+        raise Refused("it is a partition. Name a whole spare disk.")
+    # The true values are not shown: to copy them from here would confirm the wrong disk.
+    look = "Check that it is the disk you mean: lsblk -dbo NAME,MODEL,SERIAL,SIZE"
+    if serial not in ("", disk.serial):
+        raise Refused(f"its serial is not the experiment's disk.serial. {look}")
+    if size not in (None, disk.size):
+        raise Refused(f"its size in bytes is not the experiment's disk.size. {look}")
+    return disk
+
+
+def require_unused(disk: RealDisk, subject: str = "the host uses it") -> None:
+    if use := disk.use():
+        raise Refused(f"{subject}: {use}. Release it, or choose a spare disk.")
+
+
+def require_erasable(disks: Sequence[RealDisk], region: int | None, erase: str) -> None:
+    if (region or 64 * LEAD) + 2 * LEAD > disks[0].size:
+        raise Refused(f"it has only {disks[0].size} bytes. Lower disk.region.")
+    contents = [found for disk in disks for found in disk.contents()]
+    if contents and erase.lower() != (code := _erase_code(disks)):
+        raise Refused(
+            f"it holds {'; '.join(contents)}. "
+            f"To destroy that, add `erase: {code}` to the experiment's disk."
+        )
+
+
+def _erase_code(disks: Sequence[RealDisk]) -> str:
+    """It fits these disks with these contents only."""
+    digest = hashlib.sha256()
+    for disk in disks:
+        identity = (disk.serial or disk.sysfs.name, disk.size, disk.contents())
+        digest.update(repr(identity).encode() + disk.sample())
+    return digest.hexdigest()[:10]
 
 
 def is_block_device(path: Path) -> bool:

@@ -1,0 +1,84 @@
+"""What a plan needs of a target, and what it changes there."""
+
+import shlex
+from collections.abc import Iterator
+
+from cryptbench.experiment import machines, targets, values
+from cryptbench.experiment.plan import Plan
+from cryptbench.host.site import Site
+from cryptbench.testbeds.native import access, lending
+from cryptbench_guest.contract import packages
+from cryptbench_guest.contract.component import Component
+from cryptbench_guest.contract.config import Request
+
+_FINDS_PROGRAMS = 'for each; do command -v "$each" >/dev/null || echo "$each"; done'
+_FINDS_MODULES = """for each; do
+  test -e "/sys/module/$(echo "$each" | tr - _)" || grep -qw "${each#fs-}" /proc/filesystems ||
+    modprobe --dry-run "$each" >/dev/null 2>&1 || echo "$each"
+done"""
+
+
+def request(plan: Plan) -> Request:
+    assert plan.experiment.target
+    machine = plan.machines[0]
+    disk = {key: machine.options[f"disk.{key}"] for key in ("count", "device", "serial", "erase")}
+    return Request(
+        size=machine.given.get("disk.size") if disk["device"] else machine.options["disk.size"],
+        region=max((machines.region(each) or 0 for each in plan.machines), default=0) or None,
+        directory=""
+        if disk["device"]
+        else machine.options["disk.directory"] or targets.DEFAULT_DIRECTORY,
+        sysctls=sorted({name for each in plan.machines for name in targets.sysctls(each)}),
+        modules=sorted(
+            {name for kind in _components(plan) for name in kind.modules}
+            | (set() if disk["device"] else {"loop"})
+        ),
+        patience=lending.PATIENCE if plan.experiment.target.host else None,
+        **disk,
+    )
+
+
+def changes(plan: Plan) -> Iterator[str]:
+    """Each is undone at the end, unless it says otherwise."""
+    asked = request(plan)
+    if asked.device:
+        yield f"DESTROYS all data on {asked.device}, for good"
+    else:
+        files = "a file" if asked.count == 1 else f"{asked.count} files"
+        size = values.show_size(asked.size or 0)
+        yield f"writes {files} of {size} in {asked.directory} for a loop device"
+    yield "makes and mounts volumes on that, in a mount namespace of its own"
+    yield f"keeps its programs in {access.HOME}, and its keys in a tmpfs on /run/cryptbench"
+    yield "starts its processes in a cgroup of its own"
+    yield "adds a udev rule under /run, so that nothing else assembles its volumes"
+    yield f"loads the kernel's ciphers, and where need be {', '.join(asked.modules)}"
+    for name in asked.sysctls:
+        yield f"sets {name} for the whole machine"
+    registry = plan.experiment.registry
+    used = {variant for cell in plan.runnable for variant in (cell.scheme, cell.workload)}
+    involved = (pair for each in used for pair in registry.involved(each.name, each.options))
+    for name, word in sorted(
+        {(k.name, word) for k, own in involved for word in k.disturbances(own)}
+    ):
+        yield f"lets {name} disturb `{word}`, which the run itself does not undo"
+
+
+def missing(plan: Plan, site: Site) -> tuple[list[str], list[str]]:
+    """The programs and the modules that the target lacks."""
+    programs = sorted({name for kind in _components(plan) for name in kind.programs} | {"losetup"})
+    return (
+        site.run("sh", "-c", _FINDS_PROGRAMS, "sh", *programs).split(),
+        site.run("sh", "-c", _FINDS_MODULES, "sh", *request(plan).modules).split(),
+    )
+
+
+def install_command(programs: list[str], site: Site) -> str:
+    is_debian = site.passes("-e", "/etc/debian_version")
+    names = sorted({name for each in programs for name in packages.of(each, is_debian).split()})
+    return shlex.join(["sudo", "apt-get" if is_debian else "dnf", "install", *names])
+
+
+def _components(plan: Plan) -> set[type[Component]]:
+    used = {variant for cell in plan.runnable for variant in (cell.scheme, cell.workload)}
+    involved = plan.experiment.registry.involved
+    return {kind for each in used for kind, _ in involved(each.name, each.options)}

@@ -1,0 +1,116 @@
+from __future__ import annotations
+
+from pathlib import Path
+
+from cryptbench_guest import shell
+from cryptbench_guest.layers.layer import Layer
+from cryptbench_guest.options import KIB, MIB, Options, choice, count, size
+from cryptbench_guest.scheme import Settings
+from cryptbench_guest.system import needs
+from cryptbench_guest.system.linux import devices, udev
+
+FEWEST = {1: 2, 0: 2, 5: 3, 6: 4, 10: 4}  # members, by level
+_MODULES = {0: "raid0", 1: "raid1", 5: "raid456", 6: "raid456", 10: "raid10"}
+_ALONE = ("--config=none", "--homehost=cryptbench")  # so that no machine takes it for its own
+
+
+class Raid(Layer):
+    name = "raid"
+    summary = "An md array, of one scratch disk a member or else of partitions of one."
+    accepts = (
+        choice("level", FEWEST, "Of RAID."),
+        count("members", None, "By default the fewest that the level is built of.", 2, 8),
+        size("chunk", 512 * KIB, "What one member takes of a stripe.", 4 * KIB, 4 * MIB),
+    )
+    programs = ("mdadm",)
+    modules = ("md-mod",)
+
+    @classmethod
+    def members(cls, options: Options) -> int:
+        return options["members"] or FEWEST[options["level"]]
+
+    @classmethod
+    def redundancy(cls, options: Options) -> float:
+        members = cls.members(options)
+        holding_data = {0: members, 1: 1, 5: members - 1, 6: members - 2, 10: members / 2}
+        return members / holding_data[options["level"]]
+
+    @classmethod
+    def conflict(cls, options: Options) -> str | None:
+        if cls.members(options) < (fewest := FEWEST[options["level"]]):
+            return f"RAID {options['level']} needs at least {fewest} members"
+        if options["chunk"] & (options["chunk"] - 1):
+            return "a RAID chunk is a power of two"
+        return None
+
+    @classmethod
+    def with_overhead(cls, options: Options, size: int) -> int:
+        each = 2 * MIB + 2 * int(options["chunk"])
+        return round(size * cls.redundancy(options)) + cls.members(options) * each
+
+    @classmethod
+    def passes_discards(cls, options: Options) -> bool:
+        return options["level"] not in (5, 6)  # md does not trust a discarded block to read as zero
+
+    @property
+    def copies(self) -> float:
+        return self.redundancy(self.options)
+
+    @property
+    def _link(self) -> Path:
+        return Path("/dev/md") / self.scratch.name
+
+    def check_needs(self) -> None:
+        super().check_needs()
+        needs.require(modules=(_MODULES[self.options["level"]],))
+
+    def create(self) -> None:
+        level = self.options["level"]
+        self._members = self.scratch.carve_members(self.members(self.options))
+        self._link.unlink(missing_ok=True)
+        shell.run(
+            [
+                *("mdadm", "--create", self._link, "--run", *_ALONE, "--metadata=1.2"),
+                *(f"--level={level}", f"--raid-devices={len(self._members)}", "--data-offset=1M"),
+                # No resync may run in a trial.
+                *(() if level == 0 else ("--assume-clean", "--bitmap=none")),
+                *(() if level == 1 else (f"--chunk={self.options['chunk'] // KIB}",)),
+                *self._members,
+            ]
+        )
+        self.device = self._link.resolve()
+
+    def open(self) -> None:
+        if not self.device:
+            shell.run(["mdadm", "--assemble", self._link, *_ALONE, *self._members])
+            self.device = self._link.resolve()
+
+    def close(self) -> None:
+        udev.settle()
+        shell.run(["mdadm", "--stop", str(self.device)])
+        self._link.unlink(missing_ok=True)
+        self.device = None
+        for member in self._members:
+            devices.drop_cache(member)
+
+    def expected(self) -> Settings:
+        wanted: Settings = {"level": self.options["level"], "members": self.members(self.options)}
+        striped = {} if self.options["level"] == 1 else {"chunk": self.options["chunk"]}
+        return {**wanted, **striped, "activity": "idle"}
+
+    def describe(self) -> Settings:
+        assert self.device
+        array = devices.sysfs(self.device)
+
+        def state(name: str, absent: str = "") -> str:
+            file = array / "md" / name
+            return file.read_text().strip() if file.exists() else absent
+
+        members = [member.resolve() for member in array.glob("slaves/*")]
+        live: Settings = {
+            "level": int(state("level")[len("raid") :]),
+            "members": len(members),
+            "disks": len({member.parent for member in members}),
+            "activity": state("sync_action", "idle"),
+        }
+        return {**live, "chunk": int(state("chunk_size"))} if live["level"] != 1 else live

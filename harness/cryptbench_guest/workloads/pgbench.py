@@ -1,0 +1,189 @@
+"""PostgreSQL on the volume, under its own benchmark."""
+
+from __future__ import annotations
+
+import math
+import os
+import tempfile
+from collections import Counter
+from pathlib import Path
+from typing import ClassVar, Iterable, Iterator, Mapping, NamedTuple
+
+from cryptbench_guest import shell
+from cryptbench_guest.errors import Invalid, TrialError, Unsupported
+from cryptbench_guest.meter import Meter
+from cryptbench_guest.options import KIB, MIB, Options, Value, choice, count, duration, size
+from cryptbench_guest.scheme import Scheme
+from cryptbench_guest.system import dilation
+from cryptbench_guest.system.usage import Usage
+from cryptbench_guest.workload import Result, Workload, latencies, rate
+from cryptbench_guest.workloads.postgres import cluster, server
+
+_SCRIPTS = {"read-write": "tpcb-like", "read-only": "select-only"}
+_SEGMENT = 16 * MIB  # of the write-ahead log
+_SECTOR = 512
+_COUNTERS = """
+    SELECT (SELECT count(*) - 1 FROM pg_stat_activity WHERE backend_type = 'client backend'),
+        pg_current_wal_lsn() - '0/0', blks_read * current_setting('block_size')::int
+    FROM pg_stat_database WHERE datname = current_database()
+"""
+
+
+class Log(NamedTuple):
+    times: Mapping[float, int]  # how many transactions took so long
+    seconds: float  # from the first one's start to the last one's end
+
+
+def parse(lines: Iterable[str]) -> Log:
+    """A line has the client, a number, the microseconds taken, the script, and when it ended."""
+    times: Counter[float] = Counter()
+    first, last = math.inf, 0
+    for line in lines:
+        _, _, taken, _, seconds, microseconds = line.split()[:6]
+        if not taken.isdigit():
+            raise TrialError(f"pgbench logged a transaction as {taken}")
+        end = int(seconds) * 10**6 + int(microseconds)
+        first, last = min(first, end - int(taken)), max(last, end)
+        times[int(taken) / 1e6] += 1
+    if not times:
+        raise TrialError("pgbench finished no transaction: raise duration")
+    return Log(times, (last - first) / 1e6)
+
+
+def check_commits(commits: int, clients: int, usage: Usage) -> str:
+    """A client waits for its commit, so one write to the disk can hold one of each at most."""
+    least = math.ceil(commits / clients)
+    if usage.requests < least or usage.written_bytes < least * _SECTOR:
+        raise Invalid(
+            f"the commits did not reach the disk: {commits} need at least {least} writes, and it "
+            f"saw {usage.requests} requests and {usage.written_bytes} bytes written"
+        )
+    return "While it ran, the disk was written often enough for every commit."
+
+
+class Pgbench(Workload):
+    name = "pgbench"
+    summary = "PostgreSQL's own benchmark, with the database and its log on the volume."
+    accepts = (
+        choice("access", _SCRIPTS, "pgbench's script like TPC-B, or the one that only selects."),
+        count("clients", 1, "Connections, each with one transaction at a time.", maximum=256),
+        count("scale", 1, "The tables take 15 MiB for each.", maximum=100_000),
+        count("transactions", 500, "Divided among the clients."),
+        duration("duration", None, "Go on for these whole seconds, whatever their number.", 1),
+        size("shared_buffers", 128 * MIB, "PostgreSQL's own cache.", MIB),
+        size("max_wal_size", 64 * MIB, "The log's size that forces a checkpoint.", 2 * _SEGMENT),
+    )
+    programs = ("unshare", "pgbench")
+    cache = "mixed"
+    grows = ("transactions",)
+    tiny: ClassVar[Options] = {"transactions": 20}
+    variants = ({"access": "read-only", "clients": 2},)
+
+    @classmethod
+    def space(cls, options: Options) -> int:
+        return cluster.space(options["scale"]) + int(options["max_wal_size"]) + _SEGMENT
+
+    @classmethod
+    def conflict(cls, options: Options) -> str | None:
+        if not options["duration"] and options["transactions"] < options["clients"]:
+            return "each client needs at least one transaction: raise transactions"
+        return None
+
+    def check_needs(self) -> None:
+        super().check_needs()
+        server.folder()
+        if (tried := shell.attempt([*server.UNPRIVILEGED, "true"])).returncode:
+            reason = shell.last_words(tried.stderr)
+            raise Unsupported(f"PostgreSQL runs in a user namespace, which failed: {reason}")
+
+    def prepare(self, volume: Scheme) -> None:
+        cluster.place(volume.directory / "cluster", self.options["scale"])
+
+    def run(self, volume: Scheme, meter: Meter) -> Result:
+        writes = self.options["access"] == "read-write"
+        with server.running(volume.directory / "cluster", self._settings()) as process:
+            overhead = self._cost_of_connecting(volume)
+            notes = [self._fit_in_memory()]
+            before = _logged_and_read()
+            # Its log would outgrow shell.WORK.
+            with tempfile.TemporaryDirectory(dir=shell.HOME) as logs:
+                arguments = [*self._work(), "--log", f"--log-prefix={logs}/log"]
+                with meter.window(False, timed_by_tool=True, cpu_overhead=overhead) as window:
+                    output = self._pgbench(*arguments)
+                log = parse(_lines(Path(logs)))
+            logged, read = (now - then for now, then in zip(_logged_and_read(), before))
+            done = sum(log.times.values())
+            if writes:
+                if server.query("SELECT count(*) FROM pgbench_history") != [done]:
+                    raise TrialError(f"the database does not hold the {done} transactions")
+                notes.append(check_commits(done, self.options["clients"], window.usage))
+                # Clients do not wait for changed pages, but encrypting them is part of the cost.
+                with meter.window():
+                    server.stop(process)
+        return Result(
+            [rate(done, log.seconds, "transactions"), *latencies(log.times)],
+            read,
+            logged if writes else 0,
+            raw={"pgbench.txt": output},
+            notes=notes,
+            operations=done,
+        )
+
+    def _settings(self) -> dict[str, Value]:
+        return {
+            "shared_buffers": f"{self.options['shared_buffers'] // KIB}kB",
+            "max_wal_size": f"{self.options['max_wal_size'] // MIB}MB",
+            "min_wal_size": f"{self.options['max_wal_size'] // MIB}MB",
+            "max_connections": 2 * self.options["clients"] + 10,
+            "fsync": "on",
+            "synchronous_commit": "on",
+        }
+
+    def _work(self) -> list[str]:
+        options = self.options
+        if options["duration"]:
+            limit = f"--time={math.ceil(dilation.stretched(options['duration']))}"
+        else:
+            limit = f"--transactions={options['transactions'] // options['clients']}"
+        return [f"--builtin={_SCRIPTS[options['access']]}", limit]
+
+    def _pgbench(self, *arguments: str) -> str:
+        clients = self.options["clients"]
+        threads = f"--jobs={min(clients, os.cpu_count() or 1)}"
+        return server.client(
+            "pgbench", f"--client={clients}", threads, "--no-vacuum", "--random-seed=1", *arguments
+        )
+
+    def _cost_of_connecting(self, volume: Scheme) -> float:
+        """The CPU time of a pgbench that touches no table, which would pull ratios towards 1."""
+        script = shell.WORK / "idle.sql"
+        script.write_text("SELECT 1")
+        costs = []
+        for _ in range(2):  # the first also loads the programs and the catalogue
+            with Meter(volume, waits_for_quiet=False).window(False) as window:
+                self._pgbench(f"--file={script}", "--transactions=1")
+            costs.append(window.usage.cpu_seconds)
+        return max(0, min(costs))
+
+    def _fit_in_memory(self) -> str:
+        [tables] = server.query("SELECT pg_total_relation_size('pgbench_accounts')")
+        memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+        buffers, whole = (min(1, n / tables) for n in (self.options["shared_buffers"], memory))
+        return (
+            f"Of its {tables / MIB:.0f} MiB of data, {buffers:.0%} fits in shared_buffers, and "
+            f"at most {whole:.0%} in the machine's memory. Both start empty."
+        )
+
+
+def _logged_and_read() -> list[int]:
+    """The server's bytes so far. A connection adds its own as it ends."""
+    while True:
+        others, *counters = server.query(_COUNTERS)
+        if not others:
+            return counters
+
+
+def _lines(folder: Path) -> Iterator[str]:
+    for path in folder.iterdir():
+        with path.open() as file:
+            yield from file

@@ -1,0 +1,91 @@
+"""The real PostgreSQL, on a folder of the host."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from cryptbench_guest.errors import Invalid, TrialError, Unsupported
+from cryptbench_guest.system.usage import Usage
+from cryptbench_guest.workloads import pgbench
+from cryptbench_guest.workloads.postgres import cluster, server
+
+
+@pytest.fixture
+def database(folder, workplace, tmp_path_factory, monkeypatch):
+    try:
+        pgbench.Pgbench({}).check_needs()
+    except Unsupported as reason:
+        pytest.skip(f"{reason}; the self-test runs it in a guest")
+    (home := tmp_path_factory.getbasetemp() / "keeps-the-cluster").mkdir(exist_ok=True)
+    monkeypatch.chdir(home)
+    monkeypatch.setattr(pgbench, "Meter", lambda *_, **__: type(folder)(None))
+    folder.disk = {"requests": 10**9, "written_bytes": 10**12}
+    return folder
+
+
+def shared_memory():
+    return Path("/proc/sysvipc/shm").read_text().count("\n"), set(Path("/dev/shm").glob("Postgre*"))
+
+
+@pytest.mark.tools
+def test_its_figures_agree_with_pgbenchs_own(database, monkeypatch):
+    monkeypatch.setenv("PGOPTIONS", "--no-such-setting=1")
+    result = database.run("pgbench", clients=2, transactions=300)
+    done, median, *_ = result.metrics
+    assert (done.name, done.amount, result.operations) == ("transactions", 300, 300)
+    own = float(re.search(r"tps = ([\d.]+)", result.raw["pgbench.txt"])[1])
+    assert done.amount / done.per == pytest.approx(own, rel=0.2)
+    assert sum(median.samples.values()) == 300
+    assert result.written_bytes > 300 * 4096  # whole pages are logged when first changed
+    assert database.steps == ["timed", "timed and flushed"]
+    assert "15 MiB of data, 100% fits in shared_buffers" in result.notes[0]
+    filled = sum(file.stat().st_size for file in database.files())
+    assert filled < pgbench.Pgbench.space(pgbench.Pgbench.defaults())
+
+
+@pytest.mark.tools
+def test_read_only_runs_for_its_duration_and_writes_nothing(database):
+    result = database.run("pgbench", access="read-only", duration=1, shared_buffers=3 << 20)
+    assert result.metrics[0].per == pytest.approx(1, abs=0.3)
+    assert (result.written_bytes, database.steps) == (0, ["timed"])
+    assert result.read_bytes > 0
+    assert "20% fits in shared_buffers" in result.notes[0]
+
+
+@pytest.mark.tools
+def test_commits_that_stay_in_a_cache_are_invalid(database, monkeypatch):
+    monkeypatch.setattr(cluster, "_can_keep", lambda scale: False)
+    monkeypatch.chdir(database.directory)
+    database.disk = {}
+    with pytest.raises(Invalid, match="commits did not reach the disk"):
+        database.run("pgbench", transactions=20)
+
+
+@pytest.mark.tools
+def test_a_server_has_no_port_and_no_shared_memory_in_the_machines_sight(database):
+    cluster.place(path := database.directory / "cluster", 1)
+    before = shared_memory()
+    with server.running(path, {}):
+        assert server.query("SELECT length(current_setting('listen_addresses'))") == [0]
+        assert shared_memory() == before
+
+
+def test_a_missing_postgresql_names_its_package(monkeypatch):
+    monkeypatch.setattr(server, "FOLDERS", ())
+    with pytest.raises(Unsupported, match="the package postgresql"):
+        server.folder()
+
+
+def test_clients_may_share_a_write():
+    usage = Usage(requests=25, written_bytes=25 * 8192)
+    assert pgbench.check_commits(100, 4, usage)
+    with pytest.raises(Invalid, match="at least 50 writes"):
+        pgbench.check_commits(100, 2, usage)
+
+
+def test_the_log_spans_all_clients():
+    log = pgbench.parse(["0 1 300 0 1700000000 999900", "1 1 500 0 1700000001 100"])
+    assert log == ({0.0003: 1, 0.0005: 1}, 0.0005)
+    with pytest.raises(TrialError, match="as failed"):
+        pgbench.parse(["0 1 failed 0 1700000000 1"])
