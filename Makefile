@@ -12,11 +12,11 @@ override EXPERIMENT := $(value EXPERIMENT)
 override RESULTS := $(value RESULTS)
 export EXPERIMENT RESULTS SCALE
 
-.PHONY: help lab box run report down clean docs bench lint test-fast test test-kvm test-full
+.PHONY: help lab box run report down clean docs bench bench-calibration lint test-fast test test-kvm test-full
 .NOTPARALLEL:
 
 help: ## Show this list
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-10s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-17s %s\n", $$1, $$2 }' Makefile
 	@echo "EXPERIMENT= takes a shipped name or a path (default quick). RESULTS= takes a folder."
 	@echo "SCALE=full runs a study at its own sizes."
 
@@ -42,8 +42,11 @@ clean: ## Also remove .venv and build files. Results and cached images stay
 docs: $(INSTALLED) ## Rewrite docs/reference.md from the source
 	$(BIN)/python -m cryptbench.experiment.reference >docs/reference.md
 
-bench: $(INSTALLED_DEV) ## Split a run's wall time, beside a plain shell script
+bench: $(INSTALLED_DEV) ## Time a fresh clone, a run and a report, beside release 0.1
 	@$(BIN)/python -m bench.turnaround
+
+bench-calibration: $(INSTALLED_DEV) ## Set the counted clock beside this machine's real CPU
+	@$(BIN)/python -m bench.calibration results/calibration
 
 lint: $(INSTALLED_DEV) ## Run ruff, import-linter and mypy
 	$(BIN)/ruff check .
@@ -55,7 +58,7 @@ test-fast: $(INSTALLED_DEV) ## Run the tests that need no VM and no other progra
 	$(BIN)/pytest -q -n auto -m "not tools and not vm and not full"
 
 test: lint ## Run the linters and the tests, with a real build, boot, run and teardown
-	$(BIN)/pytest -q -n 2 --dist loadgroup -m "not full" --durations=10
+	$(BIN)/pytest -q -n 3 --dist loadgroup -m "not full" --durations=10
 
 test-full: lint ## Also run the slow suites
 	$(BIN)/pytest -q --durations=20

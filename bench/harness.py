@@ -1,6 +1,10 @@
-"""What the benchmarks that boot machines share."""
+"""What the benchmarks share."""
 
+import os
+import shlex
+import subprocess
 import tempfile
+import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +18,23 @@ class Line(NamedTuple):
     check: str
     result: str
     met: bool | None = None  # None: it has no target
+
+
+class Spent(NamedTuple):
+    seconds: float
+    mib: float  # the greatest resident memory of any one of its processes
+
+
+def spent(*command: object, **settings: object) -> Spent:
+    """`settings` are those of Popen."""
+    words, began = list(map(str, command)), time.monotonic()
+    with tempfile.TemporaryFile("w+") as log:
+        with subprocess.Popen(words, stdout=log, stderr=log, **settings) as process:
+            _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.monotonic() - began
+        log.seek(0)
+        assert status == 0, f"`{shlex.join(words)}` failed:\n{log.read()[-3000:]}"
+    return Spent(seconds, usage.ru_maxrss / 1024)
 
 
 def report(checks: Callable[[Driver], Iterable[Line]]) -> int:

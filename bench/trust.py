@@ -6,12 +6,14 @@ Exit status 1 means that a target was missed.
 
 import json
 import shlex
+import shutil
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
 from bench.harness import Line, report
+from cryptbench.support import paths
 from tests.vm.driver import Driver, Run
 
 ROUNDS, SIZE = 8, 64 << 20
@@ -66,7 +68,9 @@ def by_hand(lab: Driver, run: Run) -> Iterator[Line]:
 def checks(lab: Driver) -> Iterator[Line]:
     first = lab.run(LUKS)
     yield from by_hand(lab, first)
+    state = Path(lab.cryptbench("status").rpartition("Disks and logs: ")[2].strip())
     lab.cryptbench("down")
+    shutil.rmtree(paths.cache() / "saved" / state.name)
     yield from rebuilt(first, lab.run(LUKS))
     yield from two_clones(lab)
 

@@ -1,50 +1,65 @@
-"""Splits the wall time of `quick`, beside a plain script that does the same trials.
+"""Times the last commit beside release 0.1, each from a new clone and an empty cache.
 
-Run on an idle host: make bench
+Run on an idle host that has QEMU and libvirt: make bench
+It also splits a run's time, and sets it beside a plain script that does the same trials.
 Exit status 1 means that a target was missed.
 """
 
 import os
 import shlex
-import subprocess
 import sys
-import time
+import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 
-from bench.harness import Line, report
+from bench.harness import Line, Spent, report, spent
 from cryptbench.results.folder import ResultsFolder
 from cryptbench.results.records import Trial
 from tests.vm.driver import Driver
 
-STAGES = ("set-up", "preparation", "measurement")
+RELEASE = "dc17896"
+STAGES = ("warm-up", "set-up", "preparation", "measurement")
+MOST_OVER_THE_SCRIPT, MOST_REPORT_MIB = 1.08, 400
 
 
-def timed(action: Callable[..., object], *arguments: object) -> float:
-    began = time.monotonic()
-    action(*arguments)
-    return time.monotonic() - began
+class Clone:
+    def __init__(self, commit: str, home: Path) -> None:
+        self.folder = home / "clone"
+        spent("git", "clone", "--no-checkout", ".", self.folder)
+        spent("git", "checkout", commit, cwd=self.folder)
+        empty = {"XDG_CACHE_HOME": str(home / "cache"), "GOPATH": str(home / "go")}
+        self.environment = os.environ | empty | {"PYTHONPATH": ""}
+
+    def time(self, *command: object) -> Spent:
+        return spent(*command, cwd=self.folder, env=self.environment)
+
+    def make(self, target: str) -> float:
+        return self.time("make", target).seconds
+
+    def cryptbench(self, *arguments: object) -> Spent:
+        return self.time(self.folder / ".venv/bin/cryptbench", *arguments)
+
+    def trials(self) -> list[Trial]:
+        return ResultsFolder(self.folder / "results/latest").trials()
 
 
-def run_quick(lab: Driver, folder: Path) -> tuple[float, int]:
-    """Its seconds, and the runner's greatest resident memory in KiB."""
-    began = time.monotonic()
-    command = lab.command("run", "quick", "-o", folder)
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(command, env=lab.environment, **quiet) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, f"`{shlex.join(command)}` failed"
-    return time.monotonic() - began, usage.ru_maxrss
+@contextmanager
+def cloned(commit: str) -> Iterator[Clone]:
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as home:
+        Path(home).chmod(0o755)
+        clone = Clone(commit, Path(home))
+        try:
+            yield clone
+        finally:
+            clone.make("down")
 
 
-def daemons_kib(lab: Driver) -> int:
-    """libvirt's and swtpm's."""
-    state = Path(lab.cryptbench("status").rpartition("Disks and logs: ")[2].strip())
-    others = (pid for pid, words in lab.processes(state.name).items() if "qemu-" not in words[0])
-    pages = sum(int(Path(f"/proc/{pid}/statm").read_text().split()[1]) for pid in others)
-    return pages * os.sysconf("SC_PAGE_SIZE") // 1024
+def against(what: str, old: float, new: float, most: float) -> Line:
+    shown = f"{new:.3g} s against {old:.3g}: {new / old:.2f}"
+    return Line(f"{what}: at most {most} times", shown, new / old <= most)
 
 
 def script_steps(trial: Trial) -> list[str]:
@@ -53,39 +68,71 @@ def script_steps(trial: Trial) -> list[str]:
     return [f"{cell}:{trial.passes}"] * (1 if trial.workload.endswith("read") else trial.passes)
 
 
-def checks(lab: Driver) -> Iterator[Line]:
-    lab.cryptbench("down")
-    lab.cryptbench("image", "build", "debian-13")
-    yield Line("Boot: `up`, with the image built", f"{timed(lab.cryptbench, 'up'):.0f} s")
-    for command in ("--help", "plan"):
-        seconds = median(timed(lab.cryptbench, command) for _ in range(9))
-        yield Line(
-            f"`{command}`, the median of 9: at most 0.5 s", f"{seconds:.2f} s", seconds <= 0.5
-        )
+def script(clone: Clone, trials: list[Trial]) -> float:
+    text = Path(__file__).with_name("plain_script.sh").read_text()
+    steps = [step for trial in trials for step in script_steps(trial)]
+    return clone.cryptbench("ssh", "--", shlex.join(["sh", "-c", text, "sh", *steps])).seconds
 
-    whole, kib = run_quick(lab, lab.folder / "quick")
-    trials = ResultsFolder(lab.folder / "quick").trials()
-    proofs = sum(trial.wall_seconds for trial in trials if trial.kind == "proof")
-    others = [trial for trial in trials if trial.kind != "proof"]
-    spent = sum((Counter(trial.wall_stages) for trial in others), Counter())
-    yield Line(f"`make run`, {len(trials)} trials: at most 240 s", f"{whole:.0f} s", whole <= 240)
-    yield Line("… proofs, with what each scheme leaves readable", f"{proofs:.0f} s")
-    for stage in STAGES:
-        yield Line(f"… {stage}", f"{spent[stage]:.0f} s")
-    rest = whole - proofs - sum(spent[stage] for stage in STAGES)
-    yield Line("… the harness: pytest, checks, records and the report", f"{rest:.0f} s")
 
-    order = [step for trial in others for step in script_steps(trial)]
-    script = Path(__file__).with_name("plain_script.sh").read_text()
-    plain = timed(lab.ssh, shlex.join(["sh", "-c", script, "sh", *order]))
-    ratio = (whole - proofs) / plain
-    yield Line("The plain script", f"{plain:.0f} s")
-    yield Line("The run without proofs, over it: at most 1.15", f"{ratio:.2f}", ratio <= 1.15)
+def parts(trials: list[Trial], whole: float) -> dict[str, float]:
+    stages = sum((Counter(t.wall_stages) for t in trials if t.kind != "proof"), Counter())
+    found = {"proofs": sum(trial.wall_seconds for trial in trials if trial.kind == "proof")}
+    found |= {stage: stages[stage] for stage in STAGES if stage in stages}
+    return found | {"the harness": whole - sum(found.values())}
 
-    mib = (kib + daemons_kib(lab)) / 1024
-    yield Line("Peak memory beside QEMU: at most 300 MiB", f"{mib:.0f} MiB", mib <= 300)
-    seconds = timed(lab.cryptbench, "reset")
-    yield Line("`reset`: at most 15 s", f"{seconds:.1f} s", seconds <= 15)
+
+def beside_the_script(clone: Clone) -> Line:
+    """Half of the script comes before the run and half after it, so that a steady drift cancels."""
+    trials = [trial for trial in clone.trials() if trial.kind == "measure"]
+    plain = script(clone, trials[: len(trials) // 2])
+    whole = clone.make("run")
+    plain += script(clone, trials[len(trials) // 2 :])
+    own = whole - parts(clone.trials(), whole)["proofs"]
+    return Line(
+        f"A run without its proofs, over the plain script: at most {MOST_OVER_THE_SCRIPT} times",
+        f"{own:.0f} s against {plain:.0f}: {own / plain:.2f}",
+        own / plain <= MOST_OVER_THE_SCRIPT,
+    )
+
+
+def in_the_lab(old: Clone, new: Clone) -> Iterator[Line]:
+    first, runs, again = [], [], []
+    for clone in (old, new):
+        first.append(clone.make("lab"))
+        runs.append(clone.make("run"))
+        clone.make("down")
+        again.append(clone.make("lab"))
+        if clone is old:
+            clone.make("down")
+    yield against("Fresh clone to report", first[0] + runs[0], first[1] + runs[1], 0.6)
+    yield Line("… `make lab`", f"{first[1]:.0f} s against {first[0]:.0f}")
+    yield against("`make run` on a lab that is up", *runs, 0.7)
+    before, now = parts(old.trials(), runs[0]), parts(new.trials(), runs[1])
+    for part, seconds in now.items():
+        yield Line(f"… {part}", f"{seconds:.0f} s against {before.get(part, 0):.0f}")
+    yield against("`make lab` after `make down`", *again, 0.3)
+    yield beside_the_script(new)
+    yield Line("`reset`", f"{new.cryptbench('reset').seconds:.1f} s")
+    new.make("down")
+
+
+def on_the_host(old: Clone, new: Clone) -> Iterator[Line]:
+    plans = [[clone.cryptbench("plan").seconds for clone in (old, new)] for _ in range(15)]
+    yield against("`plan`, the median of 15", *map(median, zip(*plans, strict=True)), 0.6)
+    reports = []
+    for clone in (old, new):
+        folder = clone.folder / "large"
+        spent(sys.executable, "-m", "bench.synthetic", folder, 500, 100)
+        reports.append(clone.cryptbench("report", folder))
+    yield against("A report of 50,000 trials", reports[0].seconds, reports[1].seconds, 0.3)
+    shown = f"{reports[1].mib:.0f} MiB against {reports[0].mib:.0f}"
+    yield Line(f"… in at most {MOST_REPORT_MIB} MiB", shown, reports[1].mib <= MOST_REPORT_MIB)
+
+
+def checks(_: Driver) -> Iterator[Line]:
+    with cloned(RELEASE) as old, cloned("HEAD") as new:
+        yield from in_the_lab(old, new)
+        yield from on_the_host(old, new)
 
 
 if __name__ == "__main__":

@@ -45,4 +45,4 @@ fi
 
 shift
 echo "Installing Python packages in .venv" >&2
-.venv/bin/pip install --quiet --disable-pip-version-check "$@"
+.venv/bin/pip install --quiet --disable-pip-version-check --no-compile "$@"

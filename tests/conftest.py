@@ -7,6 +7,8 @@ from cryptbench import cli
 from cryptbench.experiment import load, plan
 from cryptbench.host import turns
 
+SECOND_LAB = ("by_hand", "bystanders", "course", "layers")  # about half of the time in VMs
+
 
 @pytest.fixture(autouse=True)
 def own_turns(monkeypatch, tmp_path_factory):
@@ -51,9 +53,10 @@ def command(monkeypatch, capsys, tmp_path):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """The tests that share a lab, or this machine as their target, stay with one worker."""
+    """Under xdist, one worker has each lab, and one the tests that borrow this machine."""
     for item in items:
         if item.get_closest_marker("vm"):
-            item.add_marker(pytest.mark.xdist_group("lab"))
+            is_second = item.path.stem.removeprefix("test_") in SECOND_LAB
+            item.add_marker(pytest.mark.xdist_group(f"lab-{1 + is_second}"))
         elif item.path.parent.name == "native":
             item.add_marker(pytest.mark.xdist_group("here"))

@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from cryptbench.analysis import real_cpu
 from cryptbench.experiment import reference
 from cryptbench.support import paths
 
@@ -42,3 +43,9 @@ def test_the_experiments_shown_are_valid(page, planned):
     for text in re.findall(r"```yaml\n(.*?)```", page.read_text(), flags=re.DOTALL):
         if "schemes:" in text and "workloads:" in text and "plugins:" not in text:
             assert planned(text).runnable
+
+
+def test_the_calibration_page_describes_the_figures_that_reports_use():
+    page, used = (paths.DATA / "docs/calibration.md").read_text(), real_cpu.calibration()
+    assert f"over {used.least_gap} times" in page
+    assert sum(page.count(f"\n| {workload} |") for workload in used.shares) == len(used.cases)

@@ -196,7 +196,8 @@ def build(monkeypatch):
 
     monkeypatch.setattr(windows_image, "prepare", lambda *_: None)
     monkeypatch.setattr(windows_image, "stages", stages)
-    monkeypatch.setattr(image_build.tools, "install_missing", lambda: None)
+    for step in ("install_for_machines", "install_missing"):
+        monkeypatch.setattr(image_build.tools, step, lambda: None)
     monkeypatch.setattr(image_build, "kvm_works", lambda *_: True)
     monkeypatch.setattr(image_build.downloads, "ensure", len)
     return lambda: (image_build.ensure(recipes.recipe("windows-10")), modes)

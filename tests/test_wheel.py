@@ -29,7 +29,8 @@ import importlib, pkgutil, sys
 sys.path[:0] = sys.argv[1:]
 import cryptbench_guest
 for found in pkgutil.walk_packages(cryptbench_guest.__path__, "cryptbench_guest."):
-    importlib.import_module(found.name)
+    if not found.name.endswith("windows.fio_gates"):  # it needs Windows itself
+        importlib.import_module(found.name)
 from cryptbench_guest.session import by_hand
 print(sys.version_info[:2], *(task.id for task in by_hand.job().tasks))
 """

@@ -13,6 +13,7 @@ class Backup(Workload):
     accepts = (count("files", 100, "How many files, of 16 KiB on average."),)
     packages = ("rsync",)
     programs = ("rsync",)
+    disturbs = ()
     cache = "cold"
     grows = ("files",)
 

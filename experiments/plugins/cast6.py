@@ -18,21 +18,23 @@ class Cast6(BlockScheme):
     summary = "dm-crypt with CAST6 in XTS mode."
     programs = ("cryptsetup",)
     modules = ("dm-crypt", "cast6_generic")
+    disturbs = ()
     accepts = (choice("key_bits", [256, 128], "The cipher's strength."), *VOLUME_OPTIONS)
 
     def unlock(self, backing: Path) -> Path:
         cipher = (f"--cipher={CIPHER}", f"--key-size={self.options['key_bits'] * 2}")
+        name = self.scratch.name
         shell.run(
-            ["cryptsetup", "open", "--type=plain", "--hash=sha512", *cipher, backing, self.name],
+            ["cryptsetup", "open", "--type=plain", "--hash=sha512", *cipher, backing, name],
             stdin=self.passphrase,
         )
-        return Path("/dev/mapper") / self.name
+        return Path("/dev/mapper") / name
 
     def lock(self) -> None:
-        shell.run(["cryptsetup", "close", self.name])
+        shell.run(["cryptsetup", "close", self.scratch.name])
 
     def expected(self) -> Settings:
         return {**super().expected(), "cipher": CIPHER, "key_bits": self.options["key_bits"]}
 
     def describe(self) -> Settings:
-        return {**super().describe(), **crypto.dm_crypt_settings(self.name)}
+        return {**super().describe(), **crypto.dm_crypt_settings(self.scratch.name)}

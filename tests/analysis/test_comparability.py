@@ -109,7 +109,7 @@ def test_one_hosts_layer_spoils_its_own_speeds_and_those_of_all_together():
 
 
 def test_the_counted_clock_judges_speed_only_on_a_modelled_medium():
-    assert_all(withheld(clock="counted"), "on the host's disk", (SPEED, LATENCY))
+    assert_all(withheld(clock="counted"), "cannot time a real disk", (SPEED, LATENCY))
     assert not withheld(clock="counted", machines=SSD)
 
 

@@ -9,7 +9,7 @@ from cryptbench.analysis.series import ALL_HOSTS
 from cryptbench.analysis.summary import summarise
 from cryptbench.report.summary_csv import spreadsheet_cell, write_summary
 from cryptbench.results.manifest import Design
-from cryptbench.results.records import Cell
+from cryptbench.results.records import Cell, Metric
 from cryptbench_guest.contract.record import Traffic
 from tests.factories import cpu_cost, machine, manifest, rounds, throughput, trial
 
@@ -230,3 +230,23 @@ def test_summary_csv_has_the_public_columns_and_no_formulas(tmp_path):
 )
 def test_text_stays_text_and_numbers_stay_numbers(value, cell):
     assert spreadsheet_cell(value) == cell
+
+
+def test_many_metrics_share_one_risk_of_a_false_verdict():
+    chance = random.Random(1)
+
+    def has_false_verdict():
+        trials = [
+            trial(scheme, round, [noise(f"metric_{n}") for n in range(8)])
+            for round in range(1, 7)
+            for scheme in ("plain", "luks")
+        ]
+        return any(row.verdict in ("slower", "faster") for row in summarise(trials, manifest()))
+
+    def noise(name):
+        return Metric(
+            name=name, unit="s", amount=chance.lognormvariate(0, 1), higher_is_better=False
+        )
+
+    # With 5% for each metric, a third of the runs would have one.
+    assert 5 <= sum(has_false_verdict() for _ in range(300)) <= 24

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -80,3 +82,11 @@ def test_doctor_names_what_is_missing_and_its_fix(command, monkeypatch, tmp_path
     assert "apt-get install" in report.out
     assert "swtpm-tools" in report.out.partition("apt-get install")[2]
     assert "PCI passthrough" in report.out
+
+
+@pytest.mark.parametrize("experiment", ["quick", "here"])
+def test_plan_loads_no_large_library(experiment):
+    command = [sys.executable, "-X", "importtime", "-m", "cryptbench", "plan", experiment]
+    loaded = subprocess.run(command, capture_output=True, text=True).stderr.split()
+    assert "cryptbench.experiment.plan" in loaded
+    assert {"pydantic", "numpy", "scipy", "matplotlib", "jinja2"}.isdisjoint(loaded)

@@ -19,6 +19,7 @@ def pairs(made):
     [
         ("ext4 on luks", {"ext4 on luks": "plain"}),
         ("EXT4  On LUKS", {"ext4 on luks": "plain"}),
+        ("xfs on luks on RAID10", {"xfs on luks on raid10": "xfs on raid10"}),
         ("zfs on luks", {"zfs on luks": "zfs"}),
         (
             "{layers: [ext4 on lvm on luks, ext4 on luks on lvm]}",
@@ -59,6 +60,9 @@ def test_the_baseline_is_the_same_stack_without_its_encryption(planned, text, ba
             "{layers: ext4 on luks, ext4: {mkfs_options: -J device=/dev/sda}}",
             "cannot name a device",
         ),
+        ("[xfs, luks, raid]", "For one, write `xfs on luks on raid`"),
+        ("{layers: ext4 on luks, luks.cipher: aes}", "Put it under its layer"),
+        ("{layers: ext4 on raid5, raid5: {level: 1}}", "raid5 names its level"),
         ("{luks: {cipher: aes}}", "needs `layers:`"),
         ("{layers: xfs on luks on raid, volume_size: 512MiB}", "needs a volume of 6"),
     ],
@@ -76,7 +80,12 @@ def test_an_order_can_be_the_baseline(planned):
 
 
 @pytest.mark.parametrize(
-    "text", [RAID, "{layers: ext4 on b on luks, b: {layer: luks, key_bits: [128, 256]}}"]
+    "text",
+    [
+        RAID,
+        "ext4 on luks on raid6",
+        "{layers: ext4 on b on luks, b: {layer: luks, key_bits: [128, 256]}}",
+    ],
 )
 def test_the_written_stack_plans_the_same(planned, tmp_path, text):
     first = planned(stack(text))

@@ -23,7 +23,8 @@ def test_a_half_built_image_is_never_used_and_the_next_build_starts_clean(tmp_pa
 
     monkeypatch.setattr(linux_image, "prepare", lambda *_: None)
     monkeypatch.setattr(linux_image, "stages", stages)
-    monkeypatch.setattr(image_build.tools, "install_missing", lambda: None)
+    for step in ("install_for_machines", "install_missing"):
+        monkeypatch.setattr(image_build.tools, step, lambda: None)
     monkeypatch.setattr(image_build, "kvm_works", lambda *_: False)
     with pytest.raises(KeyboardInterrupt):
         image_build.ensure(recipe)

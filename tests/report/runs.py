@@ -104,9 +104,9 @@ def matrix(costs=COSTS, workloads=("seq-read",), rounds=4, noise=0.01, **fields)
     ]
 
 
-def large_matrix(rounds):
-    """500 cells: 25 schemes by 4 workloads at 5 block sizes."""
-    costs = {"plain": 1} | {f"luks cipher=c{n:02}": 1 + n / 8 for n in range(24)}
+def large_matrix(rounds, cells=500):
+    """20 cells a scheme: 4 workloads at 5 block sizes."""
+    costs = {"plain": 1} | {f"luks cipher=c{n:02}": 1 + n / 8 for n in range(cells // 20 - 1)}
     factors = {
         f"{name} block_size={kib}KiB": {"workload": name, "workload.block_size": kib * 1024}
         for name in ("seq-read", "seq-write", "rand-read", "rand-write")

@@ -53,7 +53,7 @@ def test_a_counted_run_names_every_scheme_and_asks_for_real_time(lines):
     assert shown[0] == "synthetic: seq-read, 1 vCPU, virtual disk, 4 rounds"
     assert [line.partition(":")[0] for line in shown[2:5]] == sorted(COSTS.keys() - {"plain"})
     assert sum(" times the instructions (" in line for line in shown) == 3
-    assert "No verdict on speed, as the counted clock" in " ".join(shown)
+    assert "No verdict on speed, as this clock" in " ".join(shown)
     assert commands(shown) == [["cryptbench", "run", "out/experiment.yaml", "--target", "here"]]
 
 

@@ -34,7 +34,7 @@ def test_it_gives_the_summary_that_it_gave_then_less_what_is_now_withheld(comman
     assert command("report", folder.path).status == 0
     for old, new in zip(then, summary(folder), strict=True):
         if old["verdict"] and old["metric"] != "cpu_per_gib":
-            assert "the counted clock cannot judge speed" in new["reason"]
+            assert "this clock cannot time a real disk" in new["reason"]
             old |= dict.fromkeys(("ratio", "ratio_low", "ratio_high", "verdict"), "")
         assert figures(new) == pytest.approx(figures(old))
 

@@ -4,6 +4,7 @@ import contextlib
 import csv
 import itertools
 import os
+import re
 import subprocess
 import sys
 import time
@@ -34,7 +35,9 @@ class Driver:
     def __init__(self, folder: Path):
         self.folder = folder
         # CRYPTBENCH_TEST_LAB= (empty) makes the tests use the checkout's lab, which may be up.
-        name = os.environ.get("CRYPTBENCH_TEST_LAB", "tests")
+        name = os.environ.get(
+            "CRYPTBENCH_TEST_LAB", "tests" + os.environ.get("PYTEST_XDIST_WORKER", "")
+        )
         self.environment = os.environ | {"CRYPTBENCH_LAB": name, "COLUMNS": "200"}
         self.numbers = itertools.count(1)
 
@@ -76,6 +79,18 @@ class Driver:
 
     def ssh(self, command, status=0):
         return self.cryptbench("ssh", "--", command, status=status)
+
+    def as_target(self, folder):
+        """A user who has no lab. Their `lines` make an experiment reach this lab's machine."""
+        found = re.search(r"(?s)127.0.0.1:(\d+).*Disks and logs: (\S+)", self.cryptbench("status"))
+        (folder / "config").write_text(
+            f"IdentityFile {found[2]}/id_ed25519\nUserKnownHostsFile {folder}/known\n"
+            "StrictHostKeyChecking accept-new\nKexAlgorithms curve25519-sha256\n"
+        )
+        user = Driver(folder)
+        user.environment["XDG_STATE_HOME"] = str(folder / "state")
+        user.lines = f"target: {{ssh: root@127.0.0.1, port: {found[1]}, config: config}}\n"
+        return user
 
     def processes(self, *texts):
         """By id, the command of each process that has all `texts` in it or its environment."""

@@ -37,7 +37,7 @@ class Contract(Workload):
         assert (mounts.own(), cgroup.others()) == ([], [])
         volume.open()
         assert volume.file_or_device("data").read_bytes() == content
-        assert volume.verify()["layers"] == settings["layers"]
+        assert volume.verify().get("layers") == settings.get("layers")
 
         volume.renew()
         assert not volume.file_or_device("data").exists()

@@ -22,6 +22,12 @@ class Pretender(Plain):
     encrypts = True
 
 
+class Hollow(Luks):
+    name = "hollow"
+    summary = "A real mapping that claims to encrypt, for `cipher: null`."
+    encrypts = True
+
+
 class SilentMount(Plain):
     name = "silent-mount"
     summary = "Leaves a plain directory on the root disk."

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.vm.driver import Background, Driver
+from tests.vm.driver import Background
 
 pytestmark = pytest.mark.vm
 PLUGINS = f"plugins: ['{Path(__file__).parents[1]}/native/faults.py']\n"
@@ -49,16 +49,8 @@ def planted(lab):
 
 @pytest.fixture
 def target(planted, tmp_path):
-    """The experiment's lines that reach the machine, for a user who has no lab."""
-    status = planted.cryptbench("status")
-    port, state = re.search(r"127.0.0.1:(\d+).*Disks and logs: (\S+)", status, re.DOTALL).groups()
-    (tmp_path / "config").write_text(
-        f"IdentityFile {state}/id_ed25519\nUserKnownHostsFile {tmp_path}/known\n"
-        "StrictHostKeyChecking accept-new\nKexAlgorithms curve25519-sha256\n"
-    )
-    user = Driver(tmp_path)
-    user.environment["XDG_STATE_HOME"] = str(tmp_path / "state")
-    user.lines = f"target: {{ssh: root@127.0.0.1, port: {port}, config: config}}\nallow: [sysctl]\n"
+    user = planted.as_target(tmp_path)
+    user.lines += "allow: [sysctl]\n"
     user.look = lambda: planted.ssh(f"{LOOK}; {LOOK_FURTHER}")
     return user
 
@@ -84,6 +76,7 @@ def test_on_a_target_failed_hung_and_killed_trials_spare_them(target):
 def test_a_spare_disk_is_measured_only_once_it_has_passed_the_guards(target, planted):
     before = target.look()
     spare = planted.ssh("ls /dev/disk/by-id/virtio-cb*").strip()
+    planted.ssh(f"echo precious | dd of={spare} conv=fsync")
     schemes = "schemes: [luks, cryptmount, ecryptfs]\nworkloads: [seq-read: {size: 4MiB}]\n"
     schemes += "rounds: 1\nmin_duration: 0\n"
     text = (

@@ -26,12 +26,13 @@ def least_stack(name):
 def keeps_the_contract(lab, stacks, image="debian-13"):
     run = lab.run(
         f"plugins: ['{HERE}/layer_contract.py']\nmachine: {{image: {image}}}\n"
-        f"schemes: [{', '.join(f'stack: {each}' for each in stacks)}]\n"
+        f"schemes: [dm-crypt, {', '.join(f'stack: {each}' for each in stacks)}]\n"
+        "baseline: dm-crypt\n"  # so that no stack brings a baseline of its own
         "workloads: [contract]\nrounds: 1\nexposure: false",
         status=None,
     )
     assert [(t.scheme, t.reason) for t in run.trials if t.status != "ok"] == [], run.output
-    assert len(run.select(kind="measure")) >= len(stacks)
+    assert len(run.select(kind="measure")) == 1 + len(stacks)
     return run
 
 
@@ -46,11 +47,12 @@ def test_a_stack_of_every_kind_of_layer(lab):
 def test_a_layer_that_does_not_encrypt_cannot_hide_behind_another(lab):
     run = lab.run(
         f"plugins: ['{HERE}/planted.py']\nworkloads: [honest-read]\nrounds: 1\n"
-        "schemes: [stack: ext4 on pretender on luks]\nbaseline: ext4 on pretender on luks",
+        "schemes: [stack: {layers: ext4 on hollow on luks, hollow: {cipher: 'null'}}]\n"
+        "baseline: ext4 on hollow on luks",
         status=1,
     )
     [proof] = run.select(kind="proof")
-    assert proof.reason.startswith("directly below pretender: not encrypted")
+    assert proof.reason.startswith("directly below hollow: not encrypted")
 
 
 @pytest.mark.full

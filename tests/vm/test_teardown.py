@@ -3,7 +3,36 @@ from pathlib import Path
 
 import pytest
 
+from cryptbench.support import paths
+from cryptbench_guest.contract.marks import BOOT_ID
+
 pytestmark = pytest.mark.vm
+
+
+def test_up_after_down_restores_the_first_boot_and_nothing_later(lab):
+    lab.cryptbench("up")
+    lab.cryptbench("reset")
+    boot = lab.ssh(f"touch /root/later && sync && cat {BOOT_ID}")
+    lab.cryptbench("down")
+    lab.cryptbench("up")
+    assert (
+        lab.ssh(f"test ! -e /root/later && tpm2_pcrread sha256:7 >/dev/null && cat {BOOT_ID}")
+        == boot
+    )
+    lab.cryptbench("reset")
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("damaged", ["checkpoint/memory", "domain.xml"])
+def test_a_saved_machine_that_does_not_fit_gives_way_to_a_boot(lab, damaged):
+    state = Path(re.search(r"Disks and logs: (.*)", lab.cryptbench("up"))[1])
+    boot = lab.ssh(f"cat {BOOT_ID}")
+    lab.cryptbench("down")
+    [file] = (paths.cache() / "saved" / state.name).glob(f"*/{damaged}")
+    file.write_text("something else")
+    lab.cryptbench("up")
+    assert lab.ssh(f"cat {BOOT_ID}") != boot
+    lab.cryptbench("reset")
 
 
 def test_down_leaves_no_process_and_no_disk(lab):

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from cryptbench.analysis.estimates import Estimate, significant
 from cryptbench.analysis.summary import Row
-from cryptbench.results.manifest import HEADLINE
+from cryptbench.results.claims import HEADLINE
 from cryptbench.results.records import Cell
 
 Standing = Literal["within", "over", "cannot tell"]

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from statistics import fmean
 
-from cryptbench.analysis import disturbances
+from cryptbench.analysis import disturbances, real_cpu
 from cryptbench.analysis.circumstances import OLD_METER, Circumstances, store_layers
 from cryptbench.analysis.series import CPU_COSTS, Series
 from cryptbench.results.clocks import Clock
@@ -175,10 +175,7 @@ def _beyond_the_clock(ours: Series, theirs: Series) -> Iterator[str]:
     is_speed = ours.key.metric not in CPU_COSTS
     for side in (side for side in (ours, theirs) if is_speed and not side.in_memory):
         if side.clock == "counted" and not side.circumstances.modelled_disk:
-            yield (
-                "the counted clock cannot judge speed on the host's disk: "
-                "read CPU cost, or set `disk.media`"
-            )
+            yield "this clock cannot time a real disk: read CPU cost, or set `disk.media`"
         if _medium_drag(side) > side.manifest.design.margin:
             yield (
                 "a side was bound by the CPU, on which the modelled medium also copies its data: "
@@ -207,6 +204,12 @@ def _beyond_the_clock(ours: Series, theirs: Series) -> Iterator[str]:
             yield "the emulated clock misprices AES instructions"
     if ours.clock == "counted" and two_ciphers and not ours.circumstances.emulates_avx:
         yield f"{NO_AVX}, so it misranks ciphers: upgrade QEMU"
+    if real_cpu.is_too_close_to_rank(ours, theirs):
+        gap = real_cpu.calibration().least_gap
+        yield (
+            f"a real CPU may order the two the other way within {gap:g} times the "
+            "instructions: ask it, with `--target here`"
+        )
 
 
 def _is_cpu_bound(series: Series) -> bool:

@@ -5,7 +5,6 @@ its rounds show. So there a cell is judged by its ratio to its baseline, in whic
 """
 
 import math
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -76,21 +75,17 @@ def compare_runs(before: Run, after: Run, margin: float, metric: str | None = No
     changes = {
         subject: _change(subject, old, new, baselines) for subject in _chosen(old, new, metric)
     }
-    families: dict[str, dict[Subject, Estimate]] = defaultdict(dict)
-    for subject, change in changes.items():
-        if change.estimate:
-            families[subject.metric][subject] = change.estimate
-    for family in families.values():
-        differing = estimates.significant(family)
-        for subject, estimate in family.items():
-            verdict = estimates.judge(
-                estimate,
-                differs=subject in differing,
-                higher_is_better=bool(old[subject].higher_is_better),
-                margin=margin,
-            )
-            regression = verdict == "slower" and abs(estimate.ratio - 1) > margin
-            changes[subject] = replace(changes[subject], verdict=verdict, regression=regression)
+    family = {subject: change.estimate for subject, change in changes.items() if change.estimate}
+    differing = estimates.significant(family)
+    for subject, estimate in family.items():
+        verdict = estimates.judge(
+            estimate,
+            differs=subject in differing,
+            higher_is_better=bool(old[subject].higher_is_better),
+            margin=margin,
+        )
+        regression = verdict == "slower" and abs(estimate.ratio - 1) > margin
+        changes[subject] = replace(changes[subject], verdict=verdict, regression=regression)
     return [
         replace(change, doubt=_doubt(change, old.get(subject), margin))
         for subject, change in changes.items()

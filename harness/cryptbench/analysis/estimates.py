@@ -99,12 +99,12 @@ def quotient(over: Estimate, under: Estimate) -> Estimate:
     return Estimate(over.log_ratio - under.log_ratio, error, degrees, lower, higher)
 
 
-def significant(family: Mapping[Key, Estimate]) -> set[Key]:
+def significant(family: Mapping[Key, Estimate], alpha: float = ALPHA) -> set[Key]:
     """Holm's method: the differences that stand after correcting for their number."""
     p_values = {key: p for key, estimate in family.items() if (p := estimate.p_value) is not None}
     found = set()
     for rank, key in enumerate(sorted(p_values, key=p_values.__getitem__)):
-        if p_values[key] > ALPHA / (len(p_values) - rank):
+        if p_values[key] > alpha / (len(p_values) - rank):
             break
         found.add(key)
     return found

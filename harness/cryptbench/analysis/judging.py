@@ -57,7 +57,8 @@ def judge(manifest: Manifest, trials: Sequence[Trial]) -> list[Judgement]:
     cells = _by_cell(pooled(trials), manifest)
     # Ratios hold across hosts, and the values that premises ask for do not.
     hosts = dict.fromkeys(trial.host for trial in trials)
-    by_host = [_by_cell([t for t in trials if t.host == host], manifest) for host in hosts]
+    own = ([trial for trial in trials if trial.host == host] for host in hosts)
+    by_host = [cells] if len(hosts) == 1 else [_by_cell(each, manifest) for each in own]
     return [_judge(claim, cells, by_host, manifest) for claim in manifest.claims]
 
 

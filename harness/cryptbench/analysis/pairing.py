@@ -22,7 +22,13 @@ class Replicate(NamedTuple):
 
 def compare(series: Series, baseline: Series, design: Design) -> estimates.Estimate:
     """Paired by round, where the two have any in common."""
-    if not (pairs := paired_replicates(series, baseline, design)):
+    return from_pairs(paired_replicates(series, baseline, design), series, baseline, design)
+
+
+def from_pairs(
+    pairs: list[Replicate], series: Series, baseline: Series, design: Design
+) -> estimates.Estimate:
+    if not pairs:
         return estimates.quotient(own_estimate(series, design), own_estimate(baseline, design))
     estimate = estimates.paired([pair.log for pair in pairs], first_stage(pairs, design))
     return _with_time_outs(estimate, series, worse=series.timed_out, better=baseline.timed_out)
@@ -44,16 +50,20 @@ def _with_time_outs(
 def paired_replicates(series: Series, baseline: Series, design: Design) -> list[Replicate]:
     """The log ratios of the rounds in which both have a sample."""
     theirs = _by_round(baseline)
+    starts = {trial.round: trial.start for trial, _ in reversed(series.samples)}
     pairs = [
-        ours._replace(log=ours.log - theirs[number].log)
-        for number, ours in _by_round(series).items()
+        Replicate(number, starts[number], log - theirs[number])
+        for number, log in _by_round(series).items()
         if number in theirs
     ]
     return _independent(pairs, design)
 
 
 def own_logs(series: Series, design: Design) -> list[float]:
-    return [replicate.log for replicate in _independent(_replicates(series), design)]
+    if design.rounds_per_start is None:
+        return [math.log(value) for _, value in series.samples]
+    each = [Replicate(trial.round, trial.start, math.log(value)) for trial, value in series.samples]
+    return [replicate.log for replicate in _independent(each, design)]
 
 
 def first_stage(replicates: Iterable[Replicate], design: Design) -> list[float]:
@@ -63,26 +73,18 @@ def first_stage(replicates: Iterable[Replicate], design: Design) -> list[float]:
     return [each.log for each in replicates if each.round <= (design.min_rounds or 0)]
 
 
-def _replicates(series: Series) -> list[Replicate]:
-    return [Replicate(trial.round, trial.start, math.log(value)) for trial, value in series.samples]
-
-
-def _by_round(series: Series) -> dict[int, Replicate]:
-    # Round 0 marks a measurement that belongs to no round, and so has no partner.
-    return _merge((each.round, each) for each in _replicates(series) if each.round)
+def _by_round(series: Series) -> dict[int, float]:
+    logs = defaultdict(list)
+    for trial, value in series.samples:
+        logs[trial.round].append(math.log(value))
+    logs.pop(0, None)  # it marks a measurement that belongs to no round, and so has no partner
+    return {number: own[0] if len(own) == 1 else fmean(own) for number, own in logs.items()}
 
 
 def _independent(replicates: list[Replicate], design: Design) -> list[Replicate]:
     if design.rounds_per_start is None:
         return replicates
-    return list(_merge((each.start, each) for each in replicates).values())
-
-
-def _merge(keyed: Iterable[tuple[int, Replicate]]) -> dict[int, Replicate]:
-    groups = defaultdict(list)
-    for key, replicate in keyed:
-        groups[key].append(replicate)
-    return {
-        key: group[0] if len(group) == 1 else min(group)._replace(log=fmean(r.log for r in group))
-        for key, group in groups.items()
-    }
+    starts = defaultdict(list)
+    for replicate in replicates:
+        starts[replicate.start].append(replicate)
+    return [min(own)._replace(log=fmean(each.log for each in own)) for own in starts.values()]

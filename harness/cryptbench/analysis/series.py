@@ -124,11 +124,11 @@ class Series:
     def values(self) -> list[float]:
         return [sample.value for sample in self.samples]
 
-    @property
+    @cached_property
     def positive(self) -> bool:
         return all(sample.value > 0 for sample in self.samples)
 
-    @property
+    @cached_property
     def centre(self) -> float:
         """The geometric mean, so that a ratio of centres is the mean of the paired ratios."""
         values = self.values
@@ -184,11 +184,12 @@ def collect(trials: Sequence[Trial], manifest: Manifest) -> dict[SeriesKey, Seri
 def unfinished_cells(trials: Sequence[Trial], manifest: Manifest) -> dict[Cell, int]:
     """The cells that lack planned rounds, with the number that they have on all hosts together."""
     rounds = defaultdict(set)
+    able = set()  # a cell that cannot run is recorded in the first round only
     for trial in trials:
         if trial.kind == "measure":
-            rounds[trial.cell].add(trial.round)
-    # A cell that cannot run is recorded in the first round only.
-    able = {trial.cell for trial in trials if trial.kind == "measure" and trial.status != "skipped"}
+            rounds[cell := trial.cell].add(trial.round)
+            if trial.status != "skipped":
+                able.add(cell)
     short = {
         cell
         for each in manifest.extensions

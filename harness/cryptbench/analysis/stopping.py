@@ -1,6 +1,7 @@
 """How many rounds a run needs, by Stein's two-stage rule, and how many more would settle it."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from cryptbench.analysis.budget import TOO_WIDE, Check
@@ -55,13 +56,13 @@ def why_stopped(trials: Sequence[Trial], manifest: Manifest) -> str:
 def rounds_to_settle(rows: Sequence[Row], checks: Sequence[Check], design: Design) -> int:
     """How many more rounds would probably settle what is open. 0 if no bearable number would."""
     needs = []
+    families = Counter(row.leading for row in rows if row.estimate)
     for row in rows:
         if row.leading and row.verdict == "inconclusive" and row.estimate:
             log = row.estimate.log_ratio
             # It is settled once it is shown to differ, or to lie within the margin.
-            rivals = sum(each.metric == row.metric and bool(each.estimate) for each in rows)
             edge = math.log1p(design.margin) if log > 0 else -math.log(max(1 - design.margin, 1e-9))
-            goals = [(abs(log), ALPHA / rivals), (edge - abs(log), ALPHA)]
+            goals = [(abs(log), ALPHA / len(families) / families[True]), (edge - abs(log), ALPHA)]
             needs.append(_more_rounds(row, goals, design))
     for check in checks:
         if check.reason == TOO_WIDE and (excess := check.excess):

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import NamedTuple
 
-from cryptbench.analysis import estimates
+from cryptbench.analysis import estimates, real_cpu
 from cryptbench.analysis.comparability import NO_DIRECTION, cipher_of, why_not_comparable
 from cryptbench.analysis.estimates import Estimate, Verdict
-from cryptbench.analysis.pairing import compare, own_logs, paired_replicates
+from cryptbench.analysis.pairing import from_pairs, own_logs, paired_replicates
 from cryptbench.analysis.series import ALL_HOSTS, LeftOut, Series, SeriesKey, collect, pooled
 from cryptbench.analysis.units import display_unit, display_value
 from cryptbench.results.clocks import Clock
@@ -51,14 +51,32 @@ class Row:
     )
     left_out: tuple[LeftOut, ...]
     outliers: tuple[str, ...]  # trial ids
-    device_share: float | None
-    samples: tuple[float, ...]  # in `unit`
     estimate: Estimate | None  # None: there is no ground for judging the ratio
     series: Series = field(repr=False, compare=False)
 
     @property
     def cell(self) -> Cell:
         return Cell(self.machine, self.scheme, self.workload)
+
+    @property
+    def samples(self) -> tuple[float, ...]:
+        """In `unit`."""
+        values = () if self.value is None else self.series.values
+        return tuple(display_value(value, self.series.key.unit) for value in values)
+
+    @property
+    def device_share(self) -> float | None:
+        """Of the usable trials, or else of the others, since it may be why they are invalid."""
+        trials = [sample.trial for sample in self.series.samples] or self.series.trials
+        shares = [s for trial in trials if trial.traffic and (s := trial.traffic.share) is not None]
+        return fmean(shares) if shares else None
+
+    @property
+    def on_a_real_cpu(self) -> tuple[float, float] | None:
+        """The range to expect of a ratio of instructions."""
+        if not (self.ratio and self.baseline_cell):
+            return None
+        return real_cpu.expected(self.series, self.baseline_cell.scheme, self.ratio)
 
 
 class _Comparison(NamedTuple):
@@ -73,9 +91,7 @@ def summarise(trials: Sequence[Trial], manifest: Manifest) -> list[Row]:
     """Rows by clock, host, machine, workload, scheme and metric; baselines and headlines first."""
     rows = _rows(trials, manifest)
     if (together := pooled(trials)) is not trials:
-        rows += [
-            replace(row, value=None, samples=(), outliers=()) for row in _rows(together, manifest)
-        ]
+        rows += [replace(row, value=None, outliers=()) for row in _rows(together, manifest)]
     return rows
 
 
@@ -122,8 +138,9 @@ def _estimate(series: Series, baseline: Series, design: Design) -> _Comparison:
         ratio = series.centre / baseline.centre if baseline.centre > 0 else None
         return _Comparison(ratio, remark="a sample is zero, so there is no interval")
 
-    estimate, remark = compare(series, baseline, design), ""
-    if not (pairs := paired_replicates(series, baseline, design)):
+    pairs = paired_replicates(series, baseline, design)
+    estimate, remark = from_pairs(pairs, series, baseline, design), ""
+    if not pairs:
         if series.key.place.host == ALL_HOSTS:
             return _Comparison(remark="no round has both, and hosts differ")
         remark = "not paired by round"
@@ -160,14 +177,15 @@ def _verdicts(
     run: Mapping[SeriesKey, Series], comparisons: Mapping[SeriesKey, _Comparison], margin: float
 ) -> dict[SeriesKey, Verdict]:
     verdicts: dict[SeriesKey, Verdict] = {}
-    families: dict[str, dict[SeriesKey, Estimate]] = defaultdict(dict)
+    # The leading metrics have half of the risk, so that many others do not drown them.
+    families: dict[bool, dict[SeriesKey, Estimate]] = defaultdict(dict)
     for key, comparison in comparisons.items():
         if comparison.evidence:
-            families[key.metric][key] = comparison.evidence
+            families[run[key].leading][key] = comparison.evidence
         elif comparison.ratio is not None and not comparison.withheld:
             verdicts[key] = "inconclusive"
     for family in families.values():
-        differing = estimates.significant(family)
+        differing = estimates.significant(family, estimates.ALPHA / len(families))
         for key, estimate in family.items():
             verdicts[key] = estimates.judge(
                 estimate,
@@ -214,8 +232,6 @@ def _row(
         withheld=comparison.withheld,
         left_out=tuple(series.left_out),
         outliers=tuple(series.samples[i].trial.id for i in estimates.outliers(values, margin)),
-        device_share=_device_share(series),
-        samples=tuple(display_value(value, unit) for value in values),
         estimate=comparison.evidence,
         series=series,
     )
@@ -230,10 +246,3 @@ def _reason(series: Series, remark: str) -> str:
     total = len(series.left_out) + len(series.samples)
     loss = f"{len(series.left_out)} of {total} trials left out ({reason or status})"
     return f"{remark}; {loss}" if remark else loss
-
-
-def _device_share(series: Series) -> float | None:
-    """Of the usable trials; failing those, of the others, since it may be why they are invalid."""
-    trials = [sample.trial for sample in series.samples] or series.trials
-    shares = [s for trial in trials if trial.traffic and (s := trial.traffic.share) is not None]
-    return fmean(shares) if shares else None

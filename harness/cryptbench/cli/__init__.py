@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs late, so that --help stays quick."""
 
+import gc
 import sys
 from typing import Annotated
 
@@ -74,6 +75,8 @@ def _options(
 
 
 def main() -> None:
+    # By default, the collector would walk a large run's trials again and again.
+    gc.set_threshold(100_000)
     try:
         app(prog_name="cryptbench")
     except (CryptbenchError, OSError) as error:

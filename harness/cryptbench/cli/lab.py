@@ -55,6 +55,8 @@ def box(
         )
     if planned.experiment.hosts or any(map(is_passthrough, planned.machines)):
         raise InputError("`hosts:` and host disks need Terraform. Use `cryptbench up`.")
+    if any(machine.options["kernel"] for machine in planned.machines):
+        raise InputError("A box has its image's own kernel. Drop `kernel`, or use `cryptbench up`.")
     with lock.exclusive():
         tools.install_vagrant()
         [lab] = labs.prepare(planned)
@@ -127,11 +129,11 @@ def down() -> None:
     from cryptbench.testbeds.vm import teardown
 
     with lock.exclusive():
+        count = teardown.down()
         if cleaned := lending.clean_up_all():
             out.print(
                 f"Undid what unfinished runs had left on {cleaned} target{'s' * (cleaned > 1)}."
             )
-        count = teardown.down()
     out.print(f"The lab is down: removed {count} machine{'' if count == 1 else 's'}.")
 
 

@@ -62,9 +62,9 @@ def _in_the_lab(planned: "Plan") -> dict[str, Any]:
     from cryptbench.experiment import machines
     from cryptbench.host import kvm
     from cryptbench.host.site import HERE
-    from cryptbench.testbeds.vm import capacity, labs, passthrough
+    from cryptbench.testbeds.vm import capacity, passthrough
 
-    planned, hosts = labs.without_unbuilt(planned), planned.experiment.hosts
+    planned, hosts = capacity.without_unbuilt(planned), planned.experiment.hosts
     absent_disks = dict.fromkeys(map(str, passthrough.check_early(planned.machines)))
     asked, kvm_works = planned.experiment.clock, None if hosts else kvm.known(HERE)
     why_not = kvm.why_not(HERE) if kvm_works is False else ""
@@ -78,7 +78,7 @@ def _in_the_lab(planned: "Plan") -> dict[str, Any]:
     obstacle = ""
     try:
         capacity.check_builds(planned)
-        room = len(planned.machines) if hosts else capacity.check(planned, labs.here(planned))
+        room = len(planned.machines) if hosts else capacity.check(planned, capacity.here(planned))
     except CryptbenchError as error:  # the plan may be meant for a larger host
         room, obstacle = 1, str(error)
     resident = min(room, len(planned.machines))

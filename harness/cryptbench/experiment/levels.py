@@ -10,6 +10,7 @@ from cryptbench.images import kernels
 from cryptbench.support.errors import InputError
 from cryptbench_guest.options import Option, Options, Value
 
+_LAYERS = ("zfs", "luks", "raid", "integrity")
 Levels = dict[str, tuple[Value | None, ...]]
 
 
@@ -26,10 +27,15 @@ def value_of(option: Option, node: Node) -> Value | None:
     try:
         return values.parse(option, text)
     except ValueError as error:
-        hint = f" For several levels, write [{text}]." if ", " in text else ""
-        if option.name == "key_bits" and text in ("384", "512"):
-            hint = f" XTS's two keys together are `key_size: {text}`."
-        raise node.error(f"{option.name}: {error}{hint}") from None
+        raise node.error(f"{option.name}: {error}{_hint(option, text)}") from None
+
+
+def _hint(option: Option, text: str) -> str:
+    if option.name == "key_bits" and text in ("384", "512"):
+        return f" XTS's two keys together are `key_size: {text}`."
+    if option.name in ("filesystem", "backing") and text.lower().startswith(_LAYERS):
+        return " That one is a layer of a stack, as in `stack: zfs on luks on raid`."
+    return f" For several levels, write [{text}]." if ", " in text else ""
 
 
 def levels_of(accepts: Mapping[str, Option], fields: Mapping[str, Node]) -> Levels:

@@ -29,7 +29,7 @@ from cryptbench.experiment.levels import (
 from cryptbench.experiment.model import UNNAMED, Baseline, Entry, Experiment, Rounds
 from cryptbench.experiment.source import Node
 from cryptbench.images import recipes
-from cryptbench.results.manifest import HEADLINE
+from cryptbench.results.claims import HEADLINE
 from cryptbench.support import paths, private
 from cryptbench.support.errors import InputError, suggest
 from cryptbench_guest.session.declarations import Mistake

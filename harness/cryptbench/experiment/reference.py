@@ -12,6 +12,8 @@ _INTRODUCTION = """\
 # Reference
 
 Every key of an [experiment](experiments.md). `make docs` writes this page from the source.
+[`target` and `allow`](targets.md), [`budget`](results.md#a-budget), [`claims`](claims.md),
+[`hosts`](hosts.md) and [`image_digests`](images.md#builds-and-their-digests) have their own pages.
 Under `machine`, `schemes` and `workloads`, each option also takes a list of levels,
 except a machine's `clock`, `name` and `optional`.
 Nothing has run on [Windows](windows.md), which is why it is marked as only checked offline.\
@@ -31,9 +33,23 @@ def page() -> str:
         ),
         *("### Media", "These are [models](machines.md#media), not measured devices.", _media()),
         *_components("Schemes", registry, registry.schemes),
+        *_layers(registry),
         *_components("Workloads", registry, registry.workloads, keys.TRACE),
     ]
     return "\n\n".join(blocks) + "\n"
+
+
+def _layers(registry: Registry) -> Iterator[str]:
+    yield "## Layers"
+    yield "For a [stack](stacks.md). The schemes are layers too, without these options."
+    alike: dict[tuple[Option, ...], list[type[Component]]] = {}
+    for name, kind in registry.layers.items():
+        if name not in registry.schemes:
+            alike.setdefault(kind.accepts, []).append(kind)
+    for options, kinds in alike.items():
+        yield f"### {_code(kind.name for kind in kinds)}"
+        yield from ([] if kinds[1:] else [kinds[0].summary])
+        yield from ([_options(options)] if options else [])
 
 
 def _components(

@@ -3,12 +3,13 @@
 import itertools
 from collections.abc import Mapping
 
-from cryptbench.experiment.levels import Levels, value_of
+from cryptbench.experiment.levels import Levels, levels_of, value_of
 from cryptbench.experiment.source import Node
 from cryptbench_guest.contract.ciphers import FAMILIES, MODES
 from cryptbench_guest.options import Option, Value, count
 
 FIO = {"bs": "block_size", "iodepth": "depth", "numjobs": "jobs"}
+FIO_PATTERNS = {"read": "seq-read", "write": "seq-write", "randrw": "rand-mix"}
 SYNONYMS = FIO | {
     "allow_discards": "discards",
     "key_size": "key_bits",
@@ -30,7 +31,13 @@ def is_dm_crypt(accepts: Mapping[str, Option]) -> bool:
     return "mode" in accepts and "cipher" in accepts and accepts["mode"].choices == tuple(MODES)
 
 
-def fields(node: Node, what: str, accepts: Mapping[str, Option]) -> dict[str, Node]:
+def read(node: Node | None, name: str, accepts: Mapping[str, Option]) -> list[Levels]:
+    """A scheme's or workload's options. Each cipher in cryptsetup's words is an item of its own."""
+    found = _fields(node, name, accepts) if node else {}
+    return [cipher | levels_of(accepts, found) for cipher in _take_ciphers(found, accepts)]
+
+
+def _fields(node: Node, what: str, accepts: Mapping[str, Option]) -> dict[str, Node]:
     """Under the lab's own names. dm-crypt's `key_size` stays, since it counts otherwise."""
     known = synonyms(accepts)
     found = node.fields(what, [*accepts, *known])
@@ -42,7 +49,7 @@ def fields(node: Node, what: str, accepts: Mapping[str, Option]) -> dict[str, No
     return {known.get(name, name): field for name, field in found.items()}
 
 
-def take_ciphers(found: dict[str, Node], accepts: Mapping[str, Option]) -> list[Levels]:
+def _take_ciphers(found: dict[str, Node], accepts: Mapping[str, Option]) -> list[Levels]:
     """Where cryptsetup's words are used, removes them from `found` and gives each combination."""
     named = found["cipher"].levels() if "cipher" in found else []
     is_spelled = any("-" in each.text("cipher") for each in named) or KEY_SIZE.name in found
@@ -82,7 +89,7 @@ def _cipher(
         strength: _key_size(strength, chosen_mode or next(iter(family.modes), ""))
         for strength in family.key_bits
     }
-    if not size:
+    if not (size and _parse(KEY_SIZE, size)):
         return {"cipher": name, "mode": chosen_mode, "key_bits": _parse(accepts["key_bits"], bits)}
     strengths = [strength for strength, each in sizes.items() if each == _parse(KEY_SIZE, size)]
     if not strengths:

@@ -84,6 +84,8 @@ def _choice(option: Option, word: str) -> Value:
     if word in known:
         return known[word]
     if all(isinstance(choice, int) for choice in option.choices):
+        if word.startswith("raid") and word[4:].strip() in known:
+            return known[word[4:].strip()]
         if _QUANTITY.fullmatch(word) and (size := _size(word)) in option.choices:
             return size
         raise ValueError(f"'{word}' is not one of {', '.join(known)}.")

@@ -6,9 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from filelock import FileLock, Timeout
-
-from cryptbench.support import paths
+from cryptbench.support import locks, paths
 from cryptbench.support.errors import CryptbenchError
 
 
@@ -16,14 +14,11 @@ from cryptbench.support.errors import CryptbenchError
 def exclusive() -> Iterator[None]:
     paths.private_folder(paths.state())  # guests' disks hold keys, and students' work
     holder = paths.state() / "holder"
-    lock = FileLock(paths.state().with_suffix(".lock"))
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
+
+    def refuse() -> None:
         who = holder.read_text() if holder.exists() else "another command"
-        raise CryptbenchError(f"The lab is in use by {who}. Wait for it, or stop it.") from None
-    try:
+        raise CryptbenchError(f"The lab is in use by {who}. Wait for it, or stop it.")
+
+    with locks.held(paths.state().with_suffix(".lock"), refuse):
         holder.write_text(f"`cryptbench {shlex.join(sys.argv[1:])}` (process {os.getpid()})")
         yield
-    finally:
-        lock.release()

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from cryptbench.host.site import HERE, Site
-from cryptbench.support import commands
+from cryptbench.support import commands, locks, paths
 from cryptbench.support.console import say
 from cryptbench.support.errors import CryptbenchError
 
@@ -131,7 +131,14 @@ def install_command(wanted: Sequence[Requirement]) -> list[str]:
 
 
 def install_missing(among: Sequence[Requirement] = REQUIREMENTS) -> None:
-    wanted = missing(among)
+    if missing(among):
+        paths.cache().mkdir(parents=True, exist_ok=True)
+        # apt gives up if another command is using it.
+        with locks.held(paths.cache() / "packages.lock"):
+            _install(missing(among))
+
+
+def _install(wanted: Sequence[Requirement]) -> None:
     if not wanted:
         return
     command = install_command(wanted)
@@ -142,7 +149,7 @@ def install_missing(among: Sequence[Requirement] = REQUIREMENTS) -> None:
         # One unreachable source fails the update, so the install decides whether it mattered.
         _run_visibly(as_root(["apt-get", "update", "--quiet"]))
     _run_visibly(command)
-    if still_missing := missing(among):
+    if still_missing := missing(wanted):
         programs = ", ".join(requirement.any_of[0] for requirement in still_missing)
         raise CryptbenchError(f"Still missing: {programs}. The messages above say why.")
 

@@ -5,10 +5,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from filelock import FileLock
-
 from cryptbench.host import system_packages
-from cryptbench.support import commands, paths
+from cryptbench.support import commands, locks, paths
 from cryptbench.support.console import say
 from cryptbench.support.errors import CryptbenchError
 
@@ -102,7 +100,7 @@ def _prefix(tool: str) -> Path:
 def _install(tool: str) -> str:
     prefix = _prefix(tool)
     prefix.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(prefix.with_suffix(".lock")):
+    with locks.held(prefix.with_suffix(".lock")):
         if not (prefix / "complete").exists():
             say(f"Installing {PINNED[tool]} from conda-forge into {prefix}")
             shutil.rmtree(prefix, ignore_errors=True)
@@ -123,11 +121,12 @@ def _install_packer_plugin() -> None:
         == 0
     ):
         return
-    say("Packer could not download it, so it is built from source (about 2 minutes)")
+    say("Packer could not download it, so it is built from source")
+    # The plug-in only waits for QEMU, so the compiler need not optimise it.
+    quickly = ("-gcflags=all=-N -l -dwarf=false", "-ldflags=-s -w")
     with tempfile.TemporaryDirectory() as folder:
-        commands.run(
-            [ensure("go"), "install", PLUGIN_MODULE], env={"GOBIN": folder, "CGO_ENABLED": "0"}
-        )
+        settings = {"GOBIN": folder, "CGO_ENABLED": "0", "GOGC": "400"}
+        commands.run([ensure("go"), "install", *quickly, PLUGIN_MODULE], env=settings)
         built = Path(folder) / "packer-plugin-qemu"
         commands.run([packer, "plugins", "install", "--path", built, PLUGIN_SOURCE], env=env)
     if not has_packer_plugin():

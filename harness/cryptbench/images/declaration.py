@@ -1,35 +1,38 @@
 """Reads an image.yaml. Each mistake is reported with its file and key."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict, fields
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel, StringConstraints, TypeAdapter, ValidationError
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
-from cryptbench.support import user_text
+from cryptbench.support import paths, user_text
 from cryptbench.support.errors import InputError, suggest
 
+SHIPPED = paths.DATA / "images"
 _MAX_BYTES = 256 * 1024
-Word = Annotated[str, StringConstraints(pattern=r"^\w[\w.+:=~/-]*$")]
+_WORD = re.compile(r"\w[\w.+:=~/-]*")
 
 
-class Bootstrap(BaseModel):
-    suite: Word | None = None
+@dataclass(frozen=True)
+class Bootstrap:
+    suite: str | None = None
     architecture: Literal["amd64", "i386"] | None = None
 
 
-class Declaration(BaseModel):
+@dataclass(frozen=True)
+class Declaration:
     summary: str
     extends: str | None = None
-    bootstrap: Bootstrap = Bootstrap()
-    packages: dict[str, list[Word]] = {}  # in groups, whose names are free
-    renamed: dict[str, Word] = {}
-    checks: list[str] = []
-    modules: list[Word] = []
-    without_modules: list[Word] = []
+    bootstrap: dict[str, Any] | None = None
+    packages: dict[str, list[str]] = field(default_factory=dict)  # in groups, whose names are free
+    renamed: dict[str, str] = field(default_factory=dict)
+    checks: Sequence[str] = ()
+    modules: Sequence[str] = ()
+    without_modules: Sequence[str] = ()
     cloud: dict[str, Any] | None = None
     windows: dict[str, Any] | None = None
     min_memory_mib: int | None = None
@@ -47,19 +50,25 @@ def read(file: Path) -> Declaration:
         ) from None
     if not isinstance(stated, dict):
         raise InputError(f"{file}: It takes keys and values, such as `summary:` and `extends:`.")
-    _refuse_unknown(file, "", stated, Declaration.model_fields)
-    if isinstance(bootstrap := stated.get("bootstrap"), dict):
-        _refuse_unknown(file, "bootstrap.", bootstrap, Bootstrap.model_fields)
+    _refuse_unknown(file, "", stated, [each.name for each in fields(Declaration)])
     declared: Declaration = _validated(file, "", Declaration, stated)
+    names = {
+        "packages": [name for group in declared.packages.values() for name in group],
+        "renamed": declared.renamed.values(),
+        "modules": declared.modules,
+        "bootstrap.suite": [str((declared.bootstrap or {}).get("suite"))],
+    }
+    for key in (key for key, words in names.items() if not all(map(_WORD.fullmatch, words))):
+        raise InputError(f"{file}: `{key}` takes names without spaces or commas.")
     return declared
 
 
 def section(file: Path, kind: type, inherited: Any, stated: Mapping[str, Any] | None) -> Any:
-    """`cloud` or `windows`: the stated keys replace the inherited ones."""
+    """`bootstrap`, `cloud` or `windows`: the stated keys replace the inherited ones."""
     if stated is None:
         return inherited
     prefix = f"{kind.__name__.lower()}."
-    _refuse_unknown(file, prefix, stated, [field.name for field in fields(kind)])
+    _refuse_unknown(file, prefix, stated, [each.name for each in fields(kind)])
     return _validated(file, prefix, kind, {**(asdict(inherited) if inherited else {}), **stated})
 
 
@@ -72,6 +81,11 @@ def _refuse_unknown(file: Path, prefix: str, stated: Iterable[Any], valid: Itera
 
 
 def _validated(file: Path, prefix: str, kind: type, stated: Mapping[str, Any]) -> Any:
+    # pydantic would double the time of `plan`, so a test checks the shipped ones.
+    if file.is_relative_to(SHIPPED):
+        return kind(**stated)
+    from pydantic import TypeAdapter, ValidationError
+
     try:
         return TypeAdapter(kind).validate_python(stated)
     except ValidationError as error:
@@ -79,11 +93,9 @@ def _validated(file: Path, prefix: str, kind: type, stated: Mapping[str, Any]) -
     key = prefix + ".".join(part for part in first["loc"] if isinstance(part, str))
     problem = {
         "missing": "is missing",
-        "model_type": "takes keys and values",
         "dict_type": "takes keys and values, as in {group: [a, b]}",
         "list_type": "takes a list, as in [a, b]",
         "sequence_str": "takes a list, as in [a, b]",
         "string_type": "takes text. Put the value in quotes",
-        "string_pattern_mismatch": "takes names without spaces or commas",
     }.get(first["type"], f"is wrong. {first['msg']}")
     raise InputError(f"{file}: `{key}` {problem}.")

@@ -6,18 +6,16 @@ list has vouched for, and takes the place of the declared one.
 
 import functools
 import hashlib
-import http.client
 import re
 import shutil
-import urllib.request
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from filelock import FileLock
 from ruamel.yaml import YAML
 
-from cryptbench.support import own_files, paths
+from cryptbench.support import locks, own_files, paths
 from cryptbench.support.console import say
 from cryptbench.support.errors import CryptbenchError, InputError, suggest
 
@@ -107,14 +105,16 @@ def supply(name: str, source: Path | None, sha256: str | None) -> str:
 
 def _obtain(download: Download) -> str | None:
     """What the user has to do before the file can be used, if anything."""
+    from http.client import HTTPException
+
     download.file.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{download.file}.lock"):
+    with locks.held(f"{download.file}.lock"):
         if download.file.exists():
             actual = _digest(download.file)
         else:
             try:
                 actual = _fetch(download)
-            except (OSError, http.client.HTTPException, CryptbenchError) as error:
+            except (OSError, HTTPException, CryptbenchError) as error:
                 return _missing(download, f"could not be fetched from {download.url}: {error}")
     confirm = f"cryptbench image supply {download.name} --sha256 {actual}"
     if not download.expected:
@@ -136,10 +136,7 @@ def _fetch(download: Download) -> str:
     expected = _listed_hash(download) if download.checksums else download.sha256
     draft = download.file.with_name(f"{download.name}.part")
     try:
-        with (
-            urllib.request.urlopen(download.url, timeout=_PATIENCE_SECONDS) as response,
-            draft.open("wb") as output,
-        ):
+        with _open(download.url) as response, draft.open("wb") as output:
             shutil.copyfileobj(response, output)
             if response.length:
                 raise CryptbenchError(f"the connection closed {response.length} bytes early")
@@ -157,9 +154,15 @@ def _fetch(download: Download) -> str:
     return actual
 
 
+def _open(url: str) -> Any:
+    from urllib.request import urlopen  # late, since `plan` fetches nothing
+
+    return urlopen(url, timeout=_PATIENCE_SECONDS)
+
+
 def _listed_hash(download: Download) -> str:
     """Vendors write both `HASH *NAME` and `SHA256 (NAME) = HASH`."""
-    with urllib.request.urlopen(download.checksums, timeout=_PATIENCE_SECONDS) as response:
+    with _open(download.checksums) as response:
         lines = response.read().decode(errors="replace").splitlines()
     for line in lines:
         if download.name in re.split(r"[\s()*]+", line) and (found := _SHA256.search(line)):

@@ -5,10 +5,9 @@ import os
 import re
 import shutil
 from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 from cryptbench.host import kvm, tools, turns
 from cryptbench.host.site import HERE, Site
@@ -23,7 +22,7 @@ from cryptbench.images import (
 from cryptbench.images.image import PRODUCT_KEY, Image
 from cryptbench.images.packer import Stage
 from cryptbench.images.recipes import ImageRecipe
-from cryptbench.support import paths
+from cryptbench.support import locks, paths
 from cryptbench.support.console import say, warn
 from cryptbench.support.errors import CryptbenchError, InputError
 from cryptbench_guest.options import GIB
@@ -146,18 +145,10 @@ def _list_outdated(new: Image) -> None:
 def _build_once(recipe: ImageRecipe) -> Image:
     folder = folder_of(recipe)
     folder.parent.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(f"{folder}.lock")
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        say(f"Waiting for another build of {recipe.name}")
-        lock.acquire()
-    try:
+    with locks.held(f"{folder}.lock", lambda: say(f"Waiting for another build of {recipe.name}")):
         if not cached(recipe):
             with turns.take(HERE, f"building {recipe.key}"):
                 (_add_kernel if recipe.base else _build)(recipe, folder)
-    finally:
-        lock.release()
     return Image(folder)
 
 
@@ -179,10 +170,14 @@ def _add_kernel(recipe: ImageRecipe, folder: Path) -> None:
 
 def prepare(recipe: ImageRecipe, work: Image) -> tuple[list[Stage], bool]:
     """All of a build but Packer's boots. Returns those, and whether they can use KVM."""
-    tools.install_missing()
+    tools.install_for_machines()
     work.folder.mkdir(exist_ok=True)
     route = windows_image if recipe.windows else linux_image
-    route.prepare(recipe, work.folder)
+    # Packer's plug-in may have to be compiled, and a bootstrap leaves all cores but one idle.
+    with ThreadPoolExecutor() as beside:
+        packer = beside.submit(tools.install_missing)
+        route.prepare(recipe, work.folder)
+        packer.result()
     # Packer's log shows the screen's password. Only now, since a bootstrap runs under other ids.
     paths.private_folder(work.folder)
     accelerated = kvm_works(HERE, [work])

@@ -194,14 +194,15 @@ def _read(folder: Path, beside: Path | None, extenders: tuple[Path, ...]) -> Ima
         if _folder(parent, beside) in (*extenders, folder):
             raise InputError(f"{file}: `extends` leads in a circle, through {parent}.")
         base = _read(_folder(parent, beside), beside, (*extenders, folder))
+    bootstrap = declaration.section(file, declaration.Bootstrap, None, declared.bootstrap or {})
     inherited = (declared.renamed.get(package, package) for package in base.packages)
     kept = (module for module in base.modules if module not in declared.without_modules)
     added = (package for group in declared.packages.values() for package in group)
     whole = ImageRecipe(
         name=folder.name,
         summary=declared.summary,
-        suite=declared.bootstrap.suite or base.suite,
-        architecture=declared.bootstrap.architecture or base.architecture,
+        suite=bootstrap.suite or base.suite,
+        architecture=bootstrap.architecture or base.architecture,
         packages=(*inherited, *added),
         checks=(*base.checks, *declared.checks),
         modules=(*kept, *declared.modules),

@@ -13,8 +13,8 @@ from cryptbench.report import claims, conditions, costs, words
 from cryptbench.report.cautions import assurance, cautions
 from cryptbench.report.costs import Cost
 from cryptbench.report.run import Run
+from cryptbench.results.claims import HEADLINE
 from cryptbench.results.folder import ResultsFolder
-from cryptbench.results.manifest import HEADLINE
 
 STANDINGS: dict[Standing, str] = {
     "within": "within budget",

@@ -44,7 +44,7 @@ def conditions(run: Run) -> dict[str, str]:
 
 
 def limits(run: Run) -> Iterator[str]:
-    if any(t.settings.get("raid.disks") == 1 for t in run.examples):
+    if "1" in _read_back(run, "disks"):
         yield (
             "The members of the RAID share one disk. That shows CPU cost and write "
             "amplification, not the speed of an array."

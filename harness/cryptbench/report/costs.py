@@ -127,6 +127,8 @@ def _clauses(run: Run, rows: Sequence[Row], checks: Sequence[Check]) -> Iterator
             text += f" on {words.shorten(run.setting(row), LONGEST_SETTING)}"
         if len({each.baseline for each in rows if each.baseline}) > 1:
             text += f" against {row.baseline}"
+        if expected := row.on_a_real_cpu:
+            text += f"; expect {effects.span(expected)} on a real CPU"
         yield Clause(text, effects.amounts(row, run.baseline_of(row)) if row.ratio else "")
 
 

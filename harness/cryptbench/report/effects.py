@@ -68,6 +68,8 @@ def effect(row: Row) -> str:
     ends = [end for end in (row.ratio_low, row.ratio_high) if end is not None]
     if row.verdict == "inconclusive" and ends and ends[1] > ends[0] * WIDEST_TELLING_INTERVAL:
         return "inconclusive (too noisy for a figure)"
+    if row.verdict == "equivalent" and all(abs(end - 1) < 0.001 for end in ends):
+        return f"equivalent in {said.quantity} (within 0.1%)"
     size = _size(row.ratio, ends, said)
     if row.clock == "counted" and said != INSTRUCTIONS and row.unit != "B":
         size += " in the model"
@@ -76,6 +78,10 @@ def effect(row: Row) -> str:
     if row.verdict in ("slower", "faster"):
         return size
     return f"{row.verdict or 'no verdict'} at {size}"
+
+
+def span(ratios: Sequence[float]) -> str:
+    return f"{' to '.join(f'{each:.1f}' if each < 10 else f'{each:.0f}' for each in ratios)} times"
 
 
 def amounts(row: Row, baseline: Row | None) -> str:

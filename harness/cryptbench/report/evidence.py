@@ -37,7 +37,7 @@ def _proofs(run: Run) -> Table:
             data = "intact" if proof.read_back else "damaged"
             pattern = {True: "found", False: "absent", None: ""}[proof.pattern_found]
             found = [marker, pattern, words.size(proof.searched_bytes), data]
-        remarks = "; ".join(filter(None, (trial.reason, *trial.notes)))
+        remarks = _distinct((trial.reason, *trial.notes))
         settings = words.settings(trial.settings.items())
         lines.append([run.place(trial), trial.scheme, _result(trial), *found, settings, remarks])
     columns = [
@@ -139,7 +139,7 @@ def _mean_size(counts: Iterable[int]) -> str:
 
 
 def _distinct(texts: Iterable[str]) -> str:
-    return "; ".join(dict.fromkeys(filter(None, texts)))
+    return "; ".join(dict.fromkeys(filter(None, texts))).replace(".; ", ". ")
 
 
 def _is_long(lines: Sequence[object]) -> bool:

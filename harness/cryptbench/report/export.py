@@ -1,10 +1,11 @@
 """A table as CSV, Markdown and LaTeX, in which users' text stays text."""
 
 import csv
+import functools
 import io
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 from cryptbench.report.blocks import Table
 from cryptbench.report.summary_csv import spreadsheet_cell
@@ -35,9 +36,8 @@ WIDEST_UNWRAPPED_COLUMN = 40
 
 
 def table_files(table: Table) -> dict[str, bytes]:
-    lines = [[str(column) for column in table.columns]]
-    lines += [[str(entry) for entry in row] for row in table.rows]
-    lines = [[printable(text) for text in line] for line in lines]
+    text = functools.cache(lambda entry: printable(str(entry)))
+    lines = [list(map(text, line)) for line in (map(str, table.columns), *table.rows)]
     return {
         f"{table.name}.csv": _csv(lines).encode(),
         f"{table.name}.md": _markdown(table, lines).encode(),
@@ -45,25 +45,30 @@ def table_files(table: Table) -> dict[str, bytes]:
     }
 
 
+def _escaped(lines: list[list[str]], escape: Callable[[str], str]) -> Iterator[Iterator[str]]:
+    """Most of a long table's cells repeat."""
+    once = functools.cache(escape)
+    return (map(once, line) for line in lines)
+
+
 def _csv(lines: list[list[str]]) -> str:
     text = io.StringIO()
     csv.writer(text).writerows(
-        [cell if NUMBER.fullmatch(cell) else spreadsheet_cell(cell) for cell in line]
-        for line in lines
+        _escaped(lines, lambda cell: cell if NUMBER.fullmatch(cell) else spreadsheet_cell(cell))
     )
     return text.getvalue()
 
 
 def _markdown(table: Table, lines: list[list[str]]) -> str:
-    def escaped(text: str) -> str:
+    def escape(text: str) -> str:
         return MARKDOWN_SPECIAL.sub(lambda match: f"\\{match[0]}", text)
 
     def joined(cells: Iterable[str]) -> str:
         return f"| {' | '.join(cells)} |\n"
 
-    head, *body = (joined(map(escaped, line)) for line in lines)
+    head, *body = map(joined, _escaped(lines, escape))
     rule = joined("--:" if column.numeric else "---" for column in table.columns)
-    return f"**{escaped(printable(table.title))}**\n\n{head}{rule}{''.join(body)}"
+    return f"**{escape(printable(table.title))}**\n\n{head}{rule}{''.join(body)}"
 
 
 def _latex(table: Table, lines: list[list[str]]) -> str:
@@ -73,7 +78,7 @@ def _latex(table: Table, lines: list[list[str]]) -> str:
         wide = any(len(line[index]) > WIDEST_UNWRAPPED_COLUMN for line in lines)
         return r"p{0.35\linewidth}" if wide else "l"
 
-    head, *body = (" & ".join(map(_latex_text, line)) + " \\\\\n" for line in lines)
+    head, *body = (" & ".join(line) + " \\\\\n" for line in _escaped(lines, _latex_text))
     return (
         f"% {_latex_text(printable(table.title))}\n% Needs \\usepackage{{booktabs}}.\n"
         f"\\begin{{tabular}}{{{''.join(map(alignment, range(len(table.columns))))}}}\n"

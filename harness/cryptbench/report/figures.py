@@ -16,8 +16,7 @@ from cryptbench.report.costs import Cost
 from cryptbench.report.run import Contest, Run, grouped, has_no_result
 from cryptbench.report.samples import Sample
 
-MOST_RATIO_FIGURES = 24  # enough for 500 cells
-MOST_FIGURES = 10  # of any other kind whose numbers are also in a table
+MOST_FIGURES = 10  # of a kind whose numbers are also in a table; nobody leafs through more
 # Some publishers refuse Type 3 fonts, but embedding TrueType doubles the time to draw.
 MOST_WITH_TRUETYPE = 6
 
@@ -52,7 +51,7 @@ def ratio_charts(run: Run, rows: Sequence[Row], name: str, title: str) -> list[C
         what = words.metric_name(metrics.pop()) if len(metrics) == 1 else title
         caption = f"Ratio to {run.baseline_name}: {what}"
         sketches += _paged(contests, caption, partial(ratios.draw_ratios, run))
-    return _drawn(run, sketches, name, _key(run), MOST_RATIO_FIGURES)
+    return _drawn(run, sketches, name, _key(run))
 
 
 def value_charts(run: Run, rows: Sequence[Row], name: str) -> list[Chart]:
@@ -131,12 +130,14 @@ def _paged(
 def _drawn(
     run: Run, sketches: Sequence[Sketch], name: str, note: str, most: int | None = MOST_FIGURES
 ) -> list[Chart]:
+    truetype = len(sketches) <= MOST_WITH_TRUETYPE
+    if most and len(sketches) > most:
+        rest = words.counted(len(sketches) - 1, "more figure")
+        note += f" The data of {rest} like this one are under All results."
+        sketches = sketches[:1]
     charts = []
-    for part, sketch in enumerate(sketches[:most], start=1):
-        if part == most and len(sketches) > most:
-            rest = words.counted(len(sketches) - most, "more figure")
-            note += f" The data of {rest} like this one are under All results."
-        with canvas.house_style(truetype=len(sketches) <= MOST_WITH_TRUETYPE):
+    for part, sketch in enumerate(sketches, start=1):
+        with canvas.house_style(truetype):
             stem = words.part_name(name, part)
             charts.append(canvas.save(sketch.draw(), stem, sketch.title, note, run.clock_label))
     return charts

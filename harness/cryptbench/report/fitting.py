@@ -31,6 +31,8 @@ def cut(text: str, width: int, most_lines: int = 1) -> str:
     if len(wrap(cause := f"{text.partition(': ')[0]}.", width)) == most_lines > 1:
         return cause
     kept = " ".join(line.strip() for line in lines[:most_lines])
+    if kept.endswith(":"):
+        return f"{kept[:-1]}."
     is_full = cell_len(lines[most_lines - 1]) == width
     return f"{kept[:-1] if is_full else kept}…"
 

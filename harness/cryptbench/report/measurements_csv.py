@@ -22,22 +22,32 @@ def write_measurements(run: Run, path: Path) -> None:
     trials = [trial for trial in run.trials if trial.kind in ("measure", "warmup")]
     factors = factor_columns(trials, run.manifest)
     usable = set(map(id, run.usable))
-    cell = functools.lru_cache(4096, typed=True)(spreadsheet_cell)
     content = io.BytesIO()
-    text = io.TextIOWrapper(content, "utf-8", "replace", newline="")
-    writer = csv.writer(text)
-    writer.writerow(map(cell, (*COLUMNS, *factors)))
+    content.write(_fields(*COLUMNS, *factors) + b"\r\n")
     for trial in trials:
-        before = [cell(trial.id), *(cell(getattr(trial, name)) for name in OF_THE_TRIAL)]
+        before = _fields(trial.id, *(getattr(trial, name) for name in OF_THE_TRIAL))
         settings = map(levels(trial, run.manifest).get, factors)
-        after = list(map(cell, (trial.status, trial.reason, trial.ended, *settings)))
+        after = _fields(trial.status, trial.reason, trial.ended, *settings)
         if not trial.metrics:
-            writer.writerow([*before, "", "", "", "", cell(False), *after])
+            content.write(b"%b,,,,,false,%b\r\n" % (before, after))
         for metric in trial.metrics:
-            value = metric.value
-            exact = "" if value is None else repr(float(display_value(value, metric.unit)))
-            figure = [cell(metric.name), cell(display_unit(metric.unit)), exact]
-            flags = [cell(metric.higher_is_better), cell(id(trial) in usable and bool(exact))]
-            writer.writerow(before + figure + flags + after)
-    text.flush()
+            value, unit = metric.value, metric.unit
+            exact = b"" if value is None else b"%r" % float(display_value(value, unit))
+            used = _field(id(trial) in usable and value is not None)
+            figure = _field(metric.name), _field(display_unit(unit)), exact
+            flags = _field(metric.higher_is_better), used
+            content.write(b",".join((before, *figure, *flags, after)) + b"\r\n")
     own_files.write(path, content.getvalue())
+
+
+def _fields(*values: object) -> bytes:
+    return b",".join(map(_field, values))
+
+
+@functools.lru_cache(4096, typed=True)
+def _field(value: object) -> bytes:
+    """Quoted one by one, since nearly all of them repeat."""
+    text = io.StringIO()
+    if cell := spreadsheet_cell(value):
+        csv.writer(text).writerow([cell])
+    return text.getvalue().removesuffix("\r\n").encode(errors="replace")

@@ -79,7 +79,8 @@ def _cpu(run: Run) -> Section:
         text += " Under the counted clock, a second stands for a billion instructions."
     charts = figures.ratio_charts(run, rows, "cpu-ratios", "CPU cost")
     charts += figures.value_charts(run, rows, "cpu-values")
-    return Section("cpu", "CPU cost", [] if "imported" in run.clocks else [text], charts)
+    paragraphs = [] if "imported" in run.clocks else [text]
+    return Section("cpu", "CPU cost", paragraphs, charts, [tables.real_cpu_table(run, rows)])
 
 
 def _speed(run: Run) -> Section:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from cryptbench.analysis.real_cpu import calibration
 from cryptbench.analysis.summary import Row
 from cryptbench.report import effects, words
 from cryptbench.report.blocks import Column, Entry, Table, labels, numbers, without_empty_columns
@@ -38,6 +39,21 @@ def results_table(run: Run, rows: Sequence[Row], name: str, title: str) -> Table
     ]
     title = f"{title}, {run.clock_label}"
     return Table(name, title, *without_empty_columns(columns, lines), folded=True)
+
+
+def real_cpu_table(run: Run, rows: Sequence[Row]) -> Table:
+    lines = [
+        [
+            *cell_labels(run, row),
+            words.times(row.ratio),
+            effects.span(expected) if (expected := row.on_a_real_cpu) else "not calibrated",
+        ]
+        for row in rows
+        if row.clock == "counted" and row.ratio and not row.is_baseline
+    ]
+    columns = [*cell_columns(run), *numbers("Instructions", "CPU time to expect")]
+    note = f"From the same cells on one real CPU ({calibration().cpu}). Yours will differ."
+    return Table("real-cpu", "On a real CPU", columns, lines, note)
 
 
 def latency_table(run: Run, rows: Sequence[Row]) -> Table:

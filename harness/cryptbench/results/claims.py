@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+HEADLINE = "headline"  # in a budget, the first metric of each workload
 Labels = tuple[str, str, str]  # a cell's machine, scheme and workload
 
 

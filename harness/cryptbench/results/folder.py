@@ -137,11 +137,13 @@ class ResultsFolder:
         with self._open(self.trials_file) as file:
             lines = iter(lambda: file.readline(LARGEST_RECORD + 1), b"")
             for number, raw in enumerate(lines, start=1):
-                place = f"{self.trials_file}:{number}"
+                place = f"{file.name}:{number}"
                 line = _within_limit(raw, place).removeprefix(codecs.BOM_UTF8)
                 try:
                     if line.strip():
-                        yield number, Trial.model_validate_json(line)
+                        trial = Trial.model_validate_json(line)
+                        trial.model_fields_set.clear()  # unused, and half of a trial's memory
+                        yield number, trial
                 except ValidationError as error:
                     if line.endswith(b"\n"):
                         raise InputError(

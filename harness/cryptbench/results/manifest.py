@@ -7,7 +7,6 @@ from cryptbench.results.clocks import Clock
 from cryptbench.results.records import Cell, Level, Record
 
 FORMAT_VERSION = 1
-HEADLINE = "headline"  # in a budget, the first metric of each workload
 
 
 class Design(Record):

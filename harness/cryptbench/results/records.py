@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
+from pydantic.dataclasses import dataclass
 
 from cryptbench.results.clocks import Clock
 from cryptbench_guest.contract.record import (
@@ -33,7 +34,9 @@ class Cell(NamedTuple):
     workload: str
 
 
-class Metric(Record):
+# As a model, each would take ten times the memory.
+@dataclass(frozen=True, slots=True, kw_only=True, config=ConfigDict(allow_inf_nan=False))
+class Metric:
     """A quotient kept in parts, such as bytes over seconds. A plain figure has `per` 1."""
 
     name: str

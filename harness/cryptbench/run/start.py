@@ -92,7 +92,8 @@ def _keep_images(testbed: Testbed, folder: ResultsFolder) -> dict[str, str]:
             recipe = testbed.plan.recipe(machine)
             digests |= {recipe.name: (image.base or image).digest, recipe.key: image.digest}
             if image.packages.exists():
-                shutil.copyfile(image.packages, folder.path / f"packages-{recipe.name}.txt")
+                (folder.path / "packages").mkdir(exist_ok=True)
+                shutil.copyfile(image.packages, folder.path / "packages" / f"{recipe.name}.txt")
     return digests
 
 

@@ -45,6 +45,11 @@ class Component:
         return None
 
     @classmethod
+    def needed_modules(cls, options: Options) -> tuple[str, ...]:
+        """`modules`, where they depend on the options."""
+        return cls.modules
+
+    @classmethod
     def disturbances(cls, options: Options) -> tuple[str, ...]:
         """`disturbs`, where it depends on the options."""
         return cls.disturbs

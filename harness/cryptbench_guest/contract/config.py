@@ -7,6 +7,8 @@ from typing import Any
 
 from cryptbench_guest.contract.profiles import UNTHROTTLED
 
+REFUSED = 3  # the exit status of a keeper that lends nothing, and has left nothing to undo
+
 
 @dataclass(frozen=True)
 class Request:

@@ -6,7 +6,6 @@ from cryptbench_guest import shell
 from cryptbench_guest.layers.layer import Layer
 from cryptbench_guest.options import KIB, MIB, Options, choice, count, size
 from cryptbench_guest.scheme import Settings
-from cryptbench_guest.system import needs
 from cryptbench_guest.system.linux import devices, udev
 
 FEWEST = {1: 2, 0: 2, 5: 3, 6: 4, 10: 4}  # members, by level
@@ -52,6 +51,10 @@ class Raid(Layer):
     def passes_discards(cls, options: Options) -> bool:
         return options["level"] not in (5, 6)  # md does not trust a discarded block to read as zero
 
+    @classmethod
+    def needed_modules(cls, options: Options) -> tuple[str, ...]:
+        return (*cls.modules, _MODULES[options["level"]])
+
     @property
     def copies(self) -> float:
         return self.redundancy(self.options)
@@ -59,10 +62,6 @@ class Raid(Layer):
     @property
     def _link(self) -> Path:
         return Path("/dev/md") / self.scratch.name
-
-    def check_needs(self) -> None:
-        super().check_needs()
-        needs.require(modules=(_MODULES[self.options["level"]],))
 
     def create(self) -> None:
         level = self.options["level"]

@@ -91,9 +91,9 @@ def search(chunks: Iterable[bytes], marker: bytes) -> tuple[bool, int]:
 
 
 def has_pattern(stored: bytes) -> bool:
-    """Runs of one byte are left out: they are padding, or a bitmap."""
+    """Blocks of few different bytes are left out: they are padding, a bitmap or a record."""
     counts = Counter(stored[start : start + BLOCK] for start in range(0, len(stored), BLOCK))
-    repeats = (n for value, n in counts.items() if n >= MANY_REPEATS and len(set(value)) > 1)
+    repeats = (n for value, n in counts.items() if n >= MANY_REPEATS and len(set(value)) > 6)
     return sum(repeats) * BLOCK >= PATTERN_SHARE * PATTERN_SIZE
 
 

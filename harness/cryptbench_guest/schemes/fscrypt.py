@@ -15,7 +15,6 @@ from cryptbench_guest.options import Options, choice
 from cryptbench_guest.probes import crypto
 from cryptbench_guest.scheme import Settings
 from cryptbench_guest.stacked import StackedScheme
-from cryptbench_guest.system import needs
 from cryptbench_guest.system.linux import devices
 from cryptbench_guest.system.scratch import Scratch
 
@@ -68,11 +67,14 @@ class Fscrypt(StackedScheme):
         self.directory = self.store
         self._driver = ""
 
+    @classmethod
+    def needed_modules(cls, options: Options) -> tuple[str, ...]:
+        return CIPHERS[options["cipher"]].modules
+
     def check_needs(self) -> None:
         super().check_needs()
         if not any(Path("/sys/fs", name, "features/encryption").exists() for name in _FILE_SYSTEMS):
             raise Unsupported("this kernel has no fscrypt")
-        needs.require(modules=CIPHERS[self.options["cipher"]].modules)
 
     def initialise(self) -> None:
         modes = CIPHERS[self.options["cipher"]]

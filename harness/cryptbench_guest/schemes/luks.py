@@ -72,6 +72,10 @@ class Luks(MappedScheme):
         return ("tpm",) if options["unlock"] == "tpm" else cls.disturbs
 
     @classmethod
+    def needed_modules(cls, options: Options) -> tuple[str, ...]:
+        return cls.modules if options["integrity"] == "none" else (*cls.modules, "dm-integrity")
+
+    @classmethod
     def conflict(cls, options: Options) -> str | None:
         if options["version"] == 1:
             for name in ("sector_size", "integrity", "kdf", "unlock"):
@@ -111,8 +115,6 @@ class Luks(MappedScheme):
 
     def check_needs(self) -> None:
         super().check_needs()
-        if self.is_authenticated:
-            needs.require(modules=("dm-integrity",))
         if self.options["unlock"] == "tpm":
             needs.require("systemd-cryptenroll")
             folders = (*LIBRARIES.glob("lib/*-linux-gnu"), LIBRARIES / "lib64")

@@ -22,9 +22,10 @@ class Rclone(StackedScheme):
     accepts = (flag("encrypt_names", True, "Encrypt file names too, with AES-EME."), *LOWER_OPTIONS)
     variants = ({"encrypt_names": False},)
 
+    _cipher = ""  # found once, while the volume is empty: to read its files would cache them
+
     def initialise(self) -> None:
         self._obscured = shell.run(["rclone", "obscure", "-"], stdin=self.passphrase).strip()
-        self._cipher = ""
 
     def mount(self) -> None:
         names = "standard" if self.options["encrypt_names"] else "off"

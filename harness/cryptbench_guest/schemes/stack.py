@@ -13,6 +13,7 @@ from cryptbench_guest.block import NO_DISCARDS, VOLUME_SIZE
 from cryptbench_guest.errors import TrialError
 from cryptbench_guest.layers import filesystems
 from cryptbench_guest.layers.chain import MOST_LAYERS, Chain
+from cryptbench_guest.layers.file import File
 from cryptbench_guest.layers.filesystems import NONE, FileSystem
 from cryptbench_guest.layers.layer import Layer
 from cryptbench_guest.layers.raid import Raid
@@ -214,6 +215,13 @@ class Stack(Scheme):
     def flushed(self) -> Iterator[None]:
         with self.chain.flushed():
             yield
+
+    def drop_caches(self) -> None:
+        super().drop_caches()
+        # Opening the layers above has made a file's own file system read ahead.
+        for layer in reversed(self.chain.layers):
+            if isinstance(layer, File):
+                layer.drop_caches()
 
     def encrypting_layers(self) -> Iterator[Scheme]:
         for height, (name, layer) in reversed(list(enumerate(self.named, start=1))):

@@ -17,7 +17,7 @@ from dataclasses import asdict
 
 from cryptbench_guest import shell
 from cryptbench_guest.contract import events
-from cryptbench_guest.contract.config import Request
+from cryptbench_guest.contract.config import REFUSED, Request
 from cryptbench_guest.errors import TrialError
 from cryptbench_guest.system import tenancy
 from cryptbench_guest.system.linux import borrowing, udev, undo
@@ -25,7 +25,7 @@ from cryptbench_guest.system.linux import borrowing, udev, undo
 _ENDINGS = (signal.SIGHUP, signal.SIGTERM)
 
 
-def keep(request: Request | None) -> None:
+def keep(request: Request | None) -> int:
     tenancy.is_shared = True
     if not udev.is_running():
         udev.do_without()
@@ -40,16 +40,20 @@ def keep(request: Request | None) -> None:
             print(f"{events.PREFIX}{json.dumps(asdict(borrowing.borrow(request)))}", flush=True)
             while select.select([0], [], [], request.patience)[0] and os.read(0, 4096):
                 pass
+    except (TrialError, OSError) as error:
+        print(error, file=sys.stderr)
+        return REFUSED
     finally:
         for number in _ENDINGS:
             signal.signal(number, signal.SIG_IGN)
         undo.replay()
         shutil.rmtree(shell.HOME)
+    return 0
 
 
 if __name__ == "__main__":
     fields = json.loads(sys.stdin.buffer.readline())
     try:
-        keep(fields and Request(**fields))
+        sys.exit(keep(fields and Request(**fields)))
     except (TrialError, OSError) as error:
         sys.exit(str(error))

@@ -13,6 +13,11 @@ import time
 from pathlib import Path
 
 
+def refuse(reason: str) -> None:
+    print(reason, file=sys.stderr)
+    sys.exit(3)  # config.REFUSED
+
+
 def lock(home: Path, seconds: float) -> None:
     deadline = time.monotonic() + seconds
     while True:
@@ -26,7 +31,7 @@ def lock(home: Path, seconds: float) -> None:
                 return
         except (BlockingIOError, FileNotFoundError):
             if time.monotonic() > deadline:
-                sys.exit("Another run is using it. Wait for that one, or stop it.")
+                refuse("Another run is using it. Wait for that one, or stop it.")
         os.close(folder)
         time.sleep(0.2)
 
@@ -48,7 +53,7 @@ def unpack(home: Path, size: int) -> None:
 
 if __name__ == "__main__":
     if sys.version_info[:2] < (3, 8):  # noqa: UP036
-        sys.exit("It needs Python 3.8 or later as python3.")
+        refuse("It needs Python 3.8 or later as python3.")
     lock(Path(sys.argv[1]), float(sys.argv[2]))
     unpack(Path(sys.argv[1]), int(sys.argv[3]))
     os.chdir(sys.argv[1])

@@ -36,8 +36,7 @@ class JobFile(NamedTuple):
 
 
 def load(path: Path) -> JobFile:
-    with path.open("rb") as source:
-        return _understood(source.read(screening.LARGEST_FILE + 1))
+    return _understood(path.read_bytes())
 
 
 @functools.lru_cache(maxsize=None)

@@ -61,7 +61,7 @@ def values(result):
         ("[a]|size=1m|buffer_pattern='words.txt'", "line 3.*outside the volume"),
         ("rw=read", "line 1.*must come first"),
         ("[global]|rw=read", "no job"),
-        pytest.param("[a]|size=1m" + "|" * 64 * KIB, "may have 64 KiB", id="large"),
+        pytest.param("[a]|size=1m" + "|" * 64 * KIB, "limit of 64 KiB", id="large"),
         ("[a]|filesize=10g", "needs a volume of 11297MiB"),
         ("[a]|size=1m|time_based|timeout=15m", "runs for 900 s.*`timeout`"),
         (
@@ -109,7 +109,7 @@ def test_stonewalls_divide_a_job_file_into_stages(tmp_path):
     assert ["".join(job.name for job in jobs) for jobs in stages] == ["ab", "cd", "ef"]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize(
     ("text", "space"),
     [
@@ -120,8 +120,10 @@ def test_stonewalls_divide_a_job_file_into_stages(tmp_path):
         ("[a]|filename=x:y|size=0x200000|[b]|filename=y", 2 * MIB),
     ],
 )
-def test_space_is_what_fio_would_fill(job, text, space, encoding):
-    options = job(text, encoding=encoding, newline="\r\n")
+def test_space_is_what_fio_would_fill(job, planned, text, space, encoding):
+    file = job(f"; 4 µs, déjà mesuré|{text}", encoding=encoding, newline="\r\n")["job_file"]
+    made = planned(f"machine: {{disk: {{size: 4GiB}}}}\nworkloads: [fio: {{job_file: {file}}}]")
+    options = made.workloads[0].options
     assert (FioJob.conflict(options), FioJob.space(options)) == (None, space)
 
 

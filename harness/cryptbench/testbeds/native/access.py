@@ -44,6 +44,8 @@ def connect(host: Host | None) -> RootSite:
     system, user = site.run("sh", "-c", "uname -s; id -u").split()[-2:]
     if system != "Linux":
         raise CryptbenchError(f"A target must run Linux, and {site.title} runs {system}.")
+    if site.attempt(site.python, "-V").returncode:
+        raise CryptbenchError(f"A run needs python3 on {site.title}. Install that package there.")
     if user == "0":
         return site
     if not host and os.isatty(0) and commands.which("sudo"):

@@ -19,7 +19,7 @@ from cryptbench.testbeds import harness_copy
 from cryptbench.testbeds.native import access
 from cryptbench.testbeds.native.access import RootSite
 from cryptbench_guest.contract import events
-from cryptbench_guest.contract.config import Loan, Request
+from cryptbench_guest.contract.config import REFUSED, Loan, Request
 
 HEARTBEAT = 10  # seconds
 PATIENCE = 90  # of a keeper whose connection has fallen silent
@@ -31,6 +31,7 @@ class Lending:
         self._keeper: subprocess.Popen[bytes] | None = None
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115
         self._has_ended = threading.Event()
+        self._has_lent = False
 
     @property
     def is_alive(self) -> bool:
@@ -38,7 +39,7 @@ class Lending:
 
     def begin(self, request: Request, plan: Plan) -> Loan:
         files = harness_copy.contents(plan) | dict(_pytest())
-        _note(self.site.host).parent.mkdir(parents=True, exist_ok=True)
+        paths.private_folder(_note(self.site.host).parent)
         paths.write_whole(
             _note(self.site.host), json.dumps(self.site.host and asdict(self.site.host))
         )
@@ -56,20 +57,21 @@ class Lending:
         threading.Thread(target=self._beat, daemon=True).start()
         for line in keeper.stdout:
             if line.startswith(events.PREFIX.encode()):
+                self._has_lent = True
                 return Loan(**json.loads(line[len(events.PREFIX) :]))
         keeper.wait()
         self._errors.seek(0)
         said = " ".join(self._errors.read().decode(errors="replace").split())
-        if keeper.returncode == 1:  # it has refused, and undone its own changes
-            self._keeper = None
         raise CryptbenchError(f"The run cannot use {self.site.title}. {said}")
 
     def end(self) -> None:
         self._has_ended.set()
         if keeper := self._keeper:
+            if not self._has_lent:
+                keeper.terminate()  # it may have gigabytes left to write
             with contextlib.suppress(subprocess.TimeoutExpired):
                 keeper.communicate(timeout=PATIENCE)
-            if keeper.returncode != 0:
+            if keeper.returncode not in (0, REFUSED):
                 keeper.terminate()
                 clean_up(self.site)
             _note(self.site.host).unlink(missing_ok=True)
@@ -104,13 +106,16 @@ def clean_up_all() -> int:
     notes = sorted(_note(None).parent.glob("*.json"))
     for note in notes:
         fields = json.loads(note.read_text())
-        clean_up(access.connect(fields and Host(**fields)))
+        try:
+            clean_up(access.connect(fields and Host(**fields)))
+        except CryptbenchError as error:
+            raise CryptbenchError(f"{error}\nIf that machine is gone, delete {note}.") from None
         note.unlink()
     return len(notes)
 
 
 def _note(host: Host | None) -> Path:
-    return paths.state() / "targets" / f"{'ssh-' + host.name if host else 'here'}.json"
+    return paths.state().with_suffix(".targets") / f"{'ssh-' + host.name if host else 'here'}.json"
 
 
 def _launch(

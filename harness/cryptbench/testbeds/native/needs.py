@@ -10,6 +10,7 @@ from cryptbench.testbeds.native import access, lending
 from cryptbench_guest.contract import packages
 from cryptbench_guest.contract.component import Component
 from cryptbench_guest.contract.config import Request
+from cryptbench_guest.options import Options
 
 _FINDS_PROGRAMS = 'for each; do command -v "$each" >/dev/null || echo "$each"; done'
 _FINDS_MODULES = """for each; do
@@ -30,7 +31,7 @@ def request(plan: Plan) -> Request:
         else machine.options["disk.directory"] or targets.DEFAULT_DIRECTORY,
         sysctls=sorted({name for each in plan.machines for name in targets.sysctls(each)}),
         modules=sorted(
-            {name for kind in _components(plan) for name in kind.modules}
+            {name for kind, own in _involved(plan) for name in kind.needed_modules(own)}
             | (set() if disk["device"] else {"loop"})
         ),
         patience=lending.PATIENCE if plan.experiment.target.host else None,
@@ -54,18 +55,15 @@ def changes(plan: Plan) -> Iterator[str]:
     yield f"loads the kernel's ciphers, and where need be {', '.join(asked.modules)}"
     for name in asked.sysctls:
         yield f"sets {name} for the whole machine"
-    registry = plan.experiment.registry
-    used = {variant for cell in plan.runnable for variant in (cell.scheme, cell.workload)}
-    involved = (pair for each in used for pair in registry.involved(each.name, each.options))
     for name, word in sorted(
-        {(k.name, word) for k, own in involved for word in k.disturbances(own)}
+        {(k.name, word) for k, own in _involved(plan) for word in k.disturbances(own)}
     ):
         yield f"lets {name} disturb `{word}`, which the run itself does not undo"
 
 
 def missing(plan: Plan, site: Site) -> tuple[list[str], list[str]]:
     """The programs and the modules that the target lacks."""
-    programs = sorted({name for kind in _components(plan) for name in kind.programs} | {"losetup"})
+    programs = sorted({name for kind, _ in _involved(plan) for name in kind.programs} | {"losetup"})
     return (
         site.run("sh", "-c", _FINDS_PROGRAMS, "sh", *programs).split(),
         site.run("sh", "-c", _FINDS_MODULES, "sh", *request(plan).modules).split(),
@@ -78,7 +76,7 @@ def install_command(programs: list[str], site: Site) -> str:
     return shlex.join(["sudo", "apt-get" if is_debian else "dnf", "install", *names])
 
 
-def _components(plan: Plan) -> set[type[Component]]:
+def _involved(plan: Plan) -> list[tuple[type[Component], Options]]:
     used = {variant for cell in plan.runnable for variant in (cell.scheme, cell.workload)}
     involved = plan.experiment.registry.involved
-    return {kind for each in used for kind, _ in involved(each.name, each.options)}
+    return [pair for each in used for pair in involved(each.name, each.options)]

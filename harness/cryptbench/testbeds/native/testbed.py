@@ -49,7 +49,8 @@ class NativeTestbed:
         }
 
     def load(self) -> float | None:
-        return facts.load(self.site)
+        """It is asked while the next trial runs, which a login would disturb."""
+        return None if self.site.host else facts.load(self.site)
 
     @contextmanager
     def starting(self) -> Iterator[None]:

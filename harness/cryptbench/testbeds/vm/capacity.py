@@ -1,4 +1,4 @@
-"""Whether a host has the memory and the disk space that a plan needs."""
+"""Whether a host has the images, the memory and the disk space that a plan needs."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,7 +7,7 @@ from cryptbench.experiment import machines
 from cryptbench.experiment.plan import Plan
 from cryptbench.experiment.variants import Variant
 from cryptbench.host import facts, store
-from cryptbench.host.site import HERE, Site
+from cryptbench.host.site import HERE, SYSTEM_DAEMON, Site
 from cryptbench.images import image_build
 from cryptbench.support import paths
 from cryptbench.support.errors import CryptbenchError, InputError
@@ -19,6 +19,19 @@ ROOT_DISK_GROWTH = 256 * MIB
 CHECKPOINT = 512 * MIB  # the memory that a guest has touched when its boot ends
 WINDOWS_DISK_GROWTH = 3 * GIB
 IMAGE_BUILD_SPACE = {"linux": 4 * GIB, "windows": 30 * GIB}
+
+
+def without_unbuilt(plan: Plan) -> Plan:
+    def obstacle(machine: Variant) -> str | None:
+        recipe = plan.recipe(machine)
+        return None if image_build.cached(recipe.base or recipe) else f"{recipe.name} is not built"
+
+    return plan.without(obstacle)
+
+
+def here(plan: Plan) -> Site:
+    needs_pci = any(machine.options["disk.pci"] for machine in plan.machines)
+    return SYSTEM_DAEMON if needs_pci else HERE
 
 
 def memory_needed(machine: Variant) -> int:

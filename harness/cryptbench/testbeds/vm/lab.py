@@ -24,6 +24,7 @@ from cryptbench.testbeds.vm import (
     licence,
     machine,
     passthrough,
+    saved,
     spec,
     system_daemon,
     terraform,
@@ -205,7 +206,11 @@ class Lab:
         for described in starting:
             passthrough.check(described.planned)
         ports = {m.name: m.port for m in machine.of_terraform(site) if m.name not in broken}
-        spare = facts.free_ports(site, len(self.specs), {m.port for m in existing})
+        kept = {} if site.host else saved.recall()
+        restoring = [s for s in starting if s.name in kept.keys() - {m.name for m in existing}]
+        ports |= {s.name: kept[s.name] for s in restoring}
+        promised = {*kept.values(), *(m.port for m in existing)}
+        spare = facts.free_ports(site, len(self.specs), promised)
         route = {"ssh": site.host.command()} if site.host else {}
         variables = {
             "prefix": f"cryptbench-{site.id}",
@@ -216,9 +221,9 @@ class Lab:
                 s.name: s.terraform
                 | {
                     "label": s.planned.label,
-                    "image": str(image_copy.disk(site, s.image)),
+                    **image_copy.disks(site, s.image),
                     "ssh_port": ports.get(s.name) or spare.pop(),
-                    "start": s in starting,
+                    "start": s in starting and s not in restoring,
                 }
                 for s in self._for_terraform()
             },
@@ -226,3 +231,5 @@ class Lab:
         terraform.apply(site, variables, replace=broken)
         labels = {s.name: label for label, s in self.specs.items()}
         self.machines = {labels.get(m.name, m.domain): m for m in machine.existing(site)}
+        if unfit := [s for s in restoring if not saved.restore(self.machines[s.planned.label])]:
+            self._apply(unfit, [s.name for s in unfit])

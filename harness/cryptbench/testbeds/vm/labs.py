@@ -5,10 +5,9 @@ from collections.abc import Mapping, Sequence
 from cryptbench.experiment import machines
 from cryptbench.experiment.machines import ClockChoice
 from cryptbench.experiment.plan import Plan
-from cryptbench.experiment.variants import Variant
 from cryptbench.host import facts, kvm, site, store, system_packages, tools
 from cryptbench.host.remote import Host
-from cryptbench.host.site import HERE, SYSTEM_DAEMON, Site
+from cryptbench.host.site import Site
 from cryptbench.images import image_build
 from cryptbench.images.image import Image
 from cryptbench.results import clocks
@@ -18,28 +17,17 @@ from cryptbench.testbeds.vm import capacity, passthrough, teardown
 from cryptbench.testbeds.vm.lab import Lab
 
 
-def without_unbuilt(plan: Plan) -> Plan:
-    def obstacle(machine: Variant) -> str | None:
-        recipe = plan.recipe(machine)
-        return None if image_build.cached(recipe.base or recipe) else f"{recipe.name} is not built"
-
-    return plan.without(obstacle)
-
-
-def here(plan: Plan) -> Site:
-    needs_pci = any(machine.options["disk.pci"] for machine in plan.machines)
-    return SYSTEM_DAEMON if needs_pci else HERE
-
-
 def prepare(plan: Plan, all_hosts: bool = True) -> list[Lab]:
     """Checks the hosts, and installs and builds what is missing. It starts no machine.
 
     Call it only while holding `lock.exclusive()`.
     """
-    plan = without_unbuilt(plan)
+    plan = capacity.without_unbuilt(plan)
     if absent := passthrough.check_early(plan.machines):
         raise absent[0]
-    sites = _reach(plan.experiment.hosts, all_hosts) if plan.experiment.hosts else [here(plan)]
+    sites = (
+        _reach(plan.experiment.hosts, all_hosts) if plan.experiment.hosts else [capacity.here(plan)]
+    )
     capacity.check_builds(plan)
     rooms = [capacity.check(plan, each) for each in sites]
     tools.install_for_machines()

@@ -9,7 +9,7 @@ from cryptbench.host.site import HERE, Site
 from cryptbench.support import paths
 from cryptbench.support.console import warn
 from cryptbench.support.errors import CryptbenchError
-from cryptbench.testbeds.vm import libvirt, machine, terraform
+from cryptbench.testbeds.vm import libvirt, machine, saved, terraform
 
 
 def down() -> int:
@@ -50,6 +50,7 @@ def _clear(place: Site) -> int:
     if known or count:
         connection.prepare()
         if known:
+            saved.keep([] if place.host else machine.of_terraform(place))
             terraform.apply(place, known | {"machines": {}})
         # Terraform has no record of Vagrant's machines, or of one whose creation was killed.
         for domain, state in connection.states().items():

@@ -57,9 +57,10 @@ def remove_file(path: str) -> None:
 
 def free_disk(path: str, identity: str) -> None:
     disk = Path(path)
-    if scratch.identity(disk) == identity:
+    # Without the mark, nothing on it is the run's: it may have been put to use since.
+    if scratch.identity(disk) == identity and scratch.is_claimed(disk):
         cleanup.release(LinuxScratch({disk: identity}, 0))
-        for number in devices.partitions(disk) if scratch.is_claimed(disk) else ():
+        for number in devices.partitions(disk):
             devices.delete_partition(disk, number)
 
 

@@ -1,7 +1,9 @@
 """AES, Serpent and Twofish with 256-bit keys, to encrypt a volume's header and nothing else.
 
-Python has none of them, and Windows only AES. They follow FIPS 197 and the two AES submissions
-directly, and are neither fast nor safe from side channels. No measured byte passes through them.
+Python has none of them, and Windows only AES. libgcrypt's DLLs would tie the building of Windows
+images to Debian's packages, so the tests only compare with that library. They follow FIPS 197 and
+the two AES submissions directly, and are neither fast nor safe from side channels. No measured byte
+passes through them.
 """
 
 from __future__ import annotations

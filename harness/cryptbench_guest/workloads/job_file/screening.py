@@ -6,13 +6,10 @@ arithmetic through a shell, and `plan` runs it on the host. What the lines mean 
 
 from __future__ import annotations
 
-import codecs
 import re
 from typing import Iterable, NamedTuple
 
-from cryptbench_guest.options import KIB
-
-LARGEST_FILE, LONGEST_LINE = 64 * KIB, 1000
+LONGEST_LINE = 1000
 HEADING = "["
 SERIAL_ENGINES = ("psync", "sync", "vsync", "pvsync", "pvsync2", "mmap", "splice")
 QUEUEING_ENGINES = ("libaio", "io_uring", "posixaio", "windowsaio")
@@ -64,10 +61,7 @@ def joined(lines: Iterable[object]) -> str:
 
 def screen(content: bytes) -> tuple[list[Line], list[Fault]]:
     """The lines that fio may see, and why others must go."""
-    if len(content) > LARGEST_FILE:
-        return [], [Fault(0, f"a job file may have {LARGEST_FILE // KIB} KiB")]
-    is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = content.decode("utf-16" if is_wide else "utf-8-sig", errors="replace")
+    text = content.decode(errors="replace")  # the host has saved it as UTF-8
     kept: list[Line] = []
     faults = []
     for number, whole in enumerate(re.split("\r\n?|\n", text), start=1):

@@ -1,0 +1,59 @@
+"""What the calibration lets a counted CPU ratio say about a real CPU. See docs/calibration.md."""
+
+import functools
+import json
+from pathlib import Path
+from typing import NamedTuple
+
+from cryptbench.analysis.series import CPU_COSTS, Series
+
+FIGURES = Path(__file__).with_suffix(".json")  # `make bench-calibration` writes it
+_SETTINGS = ("cipher", "key_bits", "block_size", "filesystem", "backing")
+_AMOUNTS = ("size", "io_size", "files")
+
+
+class Calibration(NamedTuple):
+    cpu: str
+    least_gap: float  # below this counted ratio, the real CPU has put two schemes the other way
+    shares: dict[str, list[float]]  # by workload, the least and most of the counted extra it paid
+    cases: list[str]
+
+
+@functools.cache
+def calibration() -> Calibration:
+    return Calibration(**json.loads(FIGURES.read_text()))
+
+
+def case(series: Series) -> str:
+    """A cell, without what does not bear on its ratio."""
+    trial = series.example
+    settings = (f"{key}={trial.settings[key]}" for key in _SETTINGS if key in trial.settings)
+    options = (f"{key}={v}" for key, v in trial.options.items() if v and key not in _AMOUNTS)
+    return " ".join([series.scheme_name, *settings, series.workload_name, *sorted(options)])
+
+
+def expected(series: Series, baseline: str, ratio: float) -> tuple[float, float] | None:
+    """The range of the ratio on a real CPU, where the calibration has this very case."""
+    is_counted_cpu = series.clock == "counted" and series.key.metric in CPU_COSTS
+    is_usual = baseline.split()[0] == "plain" and series.aes_ni is not False
+    if not (is_counted_cpu and is_usual and ratio > 1 and case(series) in calibration().cases):
+        return None
+    low, high = calibration().shares[series.workload_name]
+    return 1 + low * (ratio - 1), 1 + high * (ratio - 1)
+
+
+def is_too_close_to_rank(ours: Series, theirs: Series) -> bool:
+    """Two pieces of code, whose instructions a real CPU may run at different speeds."""
+    if ours.clock != "counted" or ours.control or theirs.control or _code(ours) == _code(theirs):
+        return False
+    if ours.key.unit == "B" or not (ours.key.metric in CPU_COSTS or ours.in_memory):
+        return False
+    less, more = sorted([ours.centre, theirs.centre])
+    return more <= less * calibration().least_gap
+
+
+def _code(series: Series) -> tuple[object, ...]:
+    """Schemes that end in dm-crypt share theirs, and so do the key sizes of one cipher."""
+    settings = series.example.settings
+    family = "dm-crypt" if series.read_back("workqueues") else series.scheme_name
+    return family, settings.get("driver") or settings.get("cipher")

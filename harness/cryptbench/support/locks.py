@@ -1,0 +1,22 @@
+"""One process at a time, by way of a lock file."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+@contextmanager
+def held(file: Path | str, if_taken: Callable[[], object] = lambda: None) -> Iterator[None]:
+    """Waits for it, unless `if_taken` raises."""
+    from filelock import FileLock, Timeout  # late, since `plan` locks nothing
+
+    lock = FileLock(file)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        if_taken()
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()

@@ -1,0 +1,71 @@
+"""Keeps machines as they were after their first boot, so that `up` after `down` needs no boot."""
+
+import contextlib
+import filecmp
+import os
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from cryptbench.support import paths
+from cryptbench.support.errors import CryptbenchError
+from cryptbench.testbeds.vm import machine
+from cryptbench.testbeds.vm.machine import Machine
+
+MOST_LABS = 3  # those that went down last
+_STATE = ("checkpoint", "known_hosts")
+_MADE_FROM = ("domain.xml", "seed/user-data", "seed/kernel.cfg")
+_KEYS = ("id_ed25519", "id_ed25519.pub")
+
+
+def keep(machines: Sequence[Machine]) -> None:
+    """Takes their checkpoints away. Windows is left out, since its memory may hold a licence."""
+    able = [each for each in machines if each.platform == "linux" and each.has_checkpoint]
+    if not able:
+        return
+    shutil.rmtree(_folder(), ignore_errors=True)
+    try:
+        labs = paths.private_folder(_folder().parent).iterdir()
+        for old in sorted(labs, key=os.path.getmtime, reverse=True)[MOST_LABS - 1 :]:
+            shutil.rmtree(old, ignore_errors=True)
+        for each in able:
+            (_folder() / each.name / "seed").mkdir(parents=True)
+            for name in _MADE_FROM:
+                shutil.copyfile(each.folder / name, _folder() / each.name / name)
+            for name in _STATE:
+                shutil.move(each.folder / name, _folder() / each.name / name)
+            (_folder() / each.name / "port").write_text(str(each.port))
+        for name in _KEYS:
+            shutil.copy(paths.state() / name, _folder())
+    except OSError:  # a full cache must not stop a teardown
+        shutil.rmtree(_folder(), ignore_errors=True)
+
+
+def recall() -> dict[str, int]:
+    """The SSH port of each saved machine. A lab without a key gets the one that they accept."""
+    try:
+        if not machine.key_file().exists():
+            for name in _KEYS:
+                shutil.copy(_folder() / name, paths.state())
+        return {file.parent.name: int(file.read_text()) for file in _folder().glob("*/port")}
+    except (OSError, ValueError):
+        return {}
+
+
+def restore(new: Machine) -> bool:
+    """Into a machine that has never run. After False, that machine must be replaced."""
+    source = _folder() / new.name
+    try:
+        with contextlib.suppress(OSError, CryptbenchError):
+            if all(filecmp.cmp(source / name, new.folder / name, False) for name in _MADE_FROM):
+                for name in _STATE:
+                    shutil.move(source / name, new.folder / name)
+                new.restore_checkpoint()
+                return True
+        return False
+    finally:
+        shutil.rmtree(source, ignore_errors=True)
+
+
+def _folder() -> Path:
+    return paths.cache() / "saved" / paths.lab_id()

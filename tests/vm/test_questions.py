@@ -1,0 +1,33 @@
+"""The shipped experiments on stacks, databases and kernels."""
+
+import pytest
+
+from cryptbench.experiment import load
+
+pytestmark = [pytest.mark.vm, pytest.mark.full]
+QUESTIONS = ["lvm-order", "discard", "laptop", "raid", "database", "zfs-native-or-luks"]
+
+
+@pytest.mark.parametrize("name", QUESTIONS)
+def test_each_scheme_gets_a_verdict_on_its_cost(lab, name):
+    rows = [row for row in lab.measure("run", name).rows() if row["metric"].startswith("cpu_")]
+    compared = {row["scheme"] for row in rows if row["ratio"] not in ("", "1")}
+    assert {row["scheme"] for row in rows if row["verdict"] == "slower"} == compared != set()
+
+
+@pytest.mark.parametrize("name", QUESTIONS)
+def test_each_cell_runs_on_a_target(lab, tmp_path, name):
+    lab.cryptbench("up", name if name.startswith("zfs") else "quick")
+    lab.cryptbench("reset")
+    user = lab.as_target(tmp_path)
+    once = load.locate(name).read_text().replace("rounds: 4", "rounds: 1\nmin_duration: 0")
+    run = user.run(user.lines + once)
+    assert {trial.status for trial in run.trials} == {"ok"}
+    assert {trial.clock for trial in run.select(kind="measure")} == {"native"}
+    lab.cryptbench("reset")
+
+
+def test_two_kernels_run_on_one_image(lab):
+    manifest = lab.measure("run", "kernels").folder.manifest()
+    assert len(set(manifest.machine_differences["guest.kernel"].values())) == 2
+    assert "guest.tools" not in manifest.machine_differences
