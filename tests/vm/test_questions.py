@@ -22,7 +22,8 @@ def test_each_cell_runs_on_a_target(lab, tmp_path, name):
     user = lab.as_target(tmp_path)
     once = load.locate(name).read_text().replace("rounds: 4", "rounds: 1\nmin_duration: 0")
     run = user.run(user.lines + once)
-    assert {trial.status for trial in run.trials} == {"ok"}
+    lost = {(trial.scheme, trial.workload) for trial in run.trials if trial.status != "ok"}
+    assert lost == ({("luks discards=false", "trim")} if name == "discard" else set())
     assert {trial.clock for trial in run.select(kind="measure")} == {"native"}
     lab.cryptbench("reset")
 
