@@ -39,7 +39,7 @@ def keeps_the_contract(lab, stacks, image="debian-13"):
 def test_a_stack_of_every_kind_of_layer(lab):
     layers = "gocryptfs on ext4 on file on ext2 on lvm on luks on integrity on raid"
     run = keeps_the_contract(lab, [f"{{layers: {layers}, volume_size: 320MiB}}"])
-    [proof] = run.select(kind="proof", scheme=layers)
+    [proof] = run.select(kind="proof", scheme=f"{layers} volume_size=320MiB")
     assert proof.proof.layers == ("gocryptfs", "luks")
     assert (proof.settings["layers"], proof.settings["raid.level"]) == (layers, 1)
 
