@@ -6,7 +6,8 @@ cd "$1"
 dd if=/dev/zero of=disk bs=1M count=1024 conv=fsync status=none
 mkdir -p plain upper
 loop=$(losetup --find --show --direct-io=on disk)
-trap 'umount upper plain; losetup --detach "$loop"; rm disk' EXIT
+# Lazily, since gocryptfs outlives its mount by a moment.
+trap 'umount --lazy upper plain || true; losetup --detach "$loop"; rm disk' EXIT
 mkfs.ext4 -q -E nodiscard "$loop"
 mount -o noinit_itable "$loop" plain
 mkdir plain/store
