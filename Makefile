@@ -61,7 +61,7 @@ test: lint ## Run the linters and the tests, with a real build, boot, run and te
 	$(BIN)/pytest -q -n 3 --dist loadgroup -m "not full" --durations=10
 
 test-full: lint ## Also run the slow suites
-	$(BIN)/pytest -q --durations=20
+	$(BIN)/pytest -q -n 3 --dist loadgroup --durations=20
 
 test-kvm: $(INSTALLED_DEV) ## Run only the tests of KVM and passthrough, if need be in an emulated host
 	$(BIN)/pytest -v tests/kvm --durations=0

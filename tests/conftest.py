@@ -7,7 +7,8 @@ from cryptbench import cli
 from cryptbench.experiment import load, plan
 from cryptbench.host import turns
 
-SECOND_LAB = ("by_hand", "bystanders", "course", "layers")  # about half of the time in VMs
+# About half of the time in VMs.
+SECOND_LAB = ("by_hand", "bystanders", "course", "layers", "questions")
 
 
 @pytest.fixture(autouse=True)
@@ -53,10 +54,10 @@ def command(monkeypatch, capsys, tmp_path):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Under xdist, one worker has each lab, and one the tests that borrow this machine."""
+    """Under xdist, tests that share a machine or a costly set-up stay with one worker."""
     for item in items:
-        if item.get_closest_marker("vm"):
+        if item.path.parent.name in ("kvm", "native", "wine"):
+            item.add_marker(pytest.mark.xdist_group(item.path.parent.name))
+        elif item.get_closest_marker("vm"):
             is_second = item.path.stem.removeprefix("test_") in SECOND_LAB
             item.add_marker(pytest.mark.xdist_group(f"lab-{1 + is_second}"))
-        elif item.path.parent.name == "native":
-            item.add_marker(pytest.mark.xdist_group("here"))
