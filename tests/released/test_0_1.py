@@ -47,3 +47,12 @@ def test_each_documented_module_is_the_home_of_its_names(module):
 def test_a_plug_in_that_uses_every_documented_name_plans():
     planned = plan.make(load.load(RELEASE / "every-name.yaml"))
     assert len(planned.runnable) == 6
+
+
+@pytest.mark.parametrize(("filesystem", "mib"), [("ext4", 64), ("btrfs", 128), ("xfs", 320)])
+@pytest.mark.parametrize(
+    ("backing", "more"), [("device", 0), ("lvm", 8), ("sparse-file", 32), ("preallocated-file", 32)]
+)
+def test_its_smallest_volumes_still_plan(planned, filesystem, mib, backing, more):
+    luks = f"{{filesystem: {filesystem}, backing: {backing}, volume_size: {mib + more}MiB}}"
+    assert planned(f"schemes: [luks: {luks}]").runnable

@@ -21,7 +21,7 @@ class File(Layer):
 
     @classmethod
     def with_overhead(cls, options: Options, size: int) -> int:
-        return size * 21 // 20 + 32 * MIB
+        return size + max(32 * MIB, size // 20 + 16 * MIB)
 
     @property
     def _file(self) -> Path:
