@@ -31,7 +31,7 @@ class Clone:
         spent("git", "clone", "--no-checkout", ".", self.folder)
         spent("git", "checkout", commit, cwd=self.folder)
         empty = {"XDG_CACHE_HOME": str(home / "cache"), "GOPATH": str(home / "go")}
-        self.environment = os.environ | empty | {"PYTHONPATH": ""}
+        self.environment = os.environ | empty | {"PYTHONPATH": "", "PYTHONDONTWRITEBYTECODE": ""}
 
     def time(self, *command: object) -> Spent:
         return spent(*command, cwd=self.folder, env=self.environment)

@@ -45,4 +45,6 @@ fi
 
 shift
 echo "Installing Python packages in .venv" >&2
-.venv/bin/pip install --quiet --disable-pip-version-check --no-compile "$@"
+# Python compiles the few modules that are used, when they are, unless it may not keep the result.
+[ -n "${PYTHONDONTWRITEBYTECODE:-}" ] || set -- --no-compile "$@"
+.venv/bin/pip install --quiet --disable-pip-version-check "$@"

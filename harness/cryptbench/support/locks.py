@@ -10,7 +10,7 @@ def held(file: Path | str, if_taken: Callable[[], object] = lambda: None) -> Ite
     """Waits for it, unless `if_taken` raises."""
     from filelock import FileLock, Timeout  # late, since `plan` locks nothing
 
-    lock = FileLock(file)
+    lock = FileLock(file, mode=0o600)
     try:
         lock.acquire(blocking=False)
     except Timeout:

@@ -10,9 +10,7 @@ import re
 import secrets
 from pathlib import Path
 
-from filelock import FileLock
-
-from cryptbench.support import paths
+from cryptbench.support import locks, paths
 from cryptbench_guest.options import Option, Value
 
 STAND_IN = re.compile(r"private-[0-9a-f]{10}")
@@ -55,7 +53,7 @@ def _key() -> bytes:
     file = paths.private() / "key"
     if not file.exists():
         paths.private_folder(file.parent)
-        with FileLock(f"{file}.lock", mode=0o600):
+        with locks.held(f"{file}.lock"):
             if not file.exists():
                 paths.write_whole(file, secrets.token_hex(32), 0o600)
     return file.read_bytes()
