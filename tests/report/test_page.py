@@ -133,3 +133,10 @@ def test_zero_withheld_and_extreme_values_are_reported(tmp_path):
     results = {line["Scheme"]: line for line in table(tmp_path, "results")}
     assert (results["withheld"]["Value"], results["withheld"]["Verdict"]) == ("", "too-fast")
     assert results["zero"]["Value"] == "0"
+
+
+def test_a_long_list_of_samples_is_left_to_the_measurements(tmp_path, monkeypatch):
+    monkeypatch.setattr("cryptbench.report.sections.MOST_TABLE_LINES", 3)
+    assert "measurements.csv has every sample" in write(tmp_path, matrix(PAIR, rounds=2))
+    assert not list(tmp_path.rglob("samples.csv"))
+    assert list(tmp_path.rglob("samples.svg"))

@@ -176,7 +176,7 @@ def _beyond_the_clock(ours: Series, theirs: Series) -> Iterator[str]:
     for side in (side for side in (ours, theirs) if is_speed and not side.in_memory):
         if side.clock == "counted" and not side.circumstances.modelled_disk:
             yield "this clock cannot time a real disk: read CPU cost, or set `disk.media`"
-        if _medium_drag(side) > side.manifest.design.margin:
+        if side.medium_drag > side.manifest.design.margin:
             yield (
                 "a side was bound by the CPU, on which the modelled medium also copies its data: "
                 "read CPU cost, or choose a slower medium"
@@ -217,12 +217,6 @@ def _is_cpu_bound(series: Series) -> bool:
     return sum(t.cpu_seconds + t.medium_cpu_seconds - CPU_BOUND * t.seconds for t in timings) > 0
 
 
-def _medium_drag(series: Series) -> float:
-    if series.circumstances.machine.get("disk.media") == "ram":
-        return 0  # a real RAM disk copies on the CPU too
-    return fmean(trial.timing.medium_drag if trial.timing else 0 for trial, _ in series.samples)
-
-
 def _against_the_evidence(ours: Series, theirs: Series) -> Iterator[str]:
     if ours.key.unit == "B":
         return
@@ -233,7 +227,7 @@ def _against_the_evidence(ours: Series, theirs: Series) -> Iterator[str]:
             "raise the sizes above the guest's memory"
         )
     # Today's harness makes such a trial invalid.
-    if any(_BUSY_START in trial.notes for side in (ours, theirs) for trial, _ in side.samples):
+    if _BUSY_START in ours.notes | theirs.notes:
         yield "the guest was still busy when a trial started: run the experiment again"
     for side, other in ((ours, theirs), (theirs, ours)):
         if _syncs(side) and _syncs(other) and _drops_flushes(side, other):

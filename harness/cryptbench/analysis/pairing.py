@@ -49,11 +49,11 @@ def _with_time_outs(
 
 def paired_replicates(series: Series, baseline: Series, design: Design) -> list[Replicate]:
     """The log ratios of the rounds in which both have a sample."""
-    theirs = _by_round(baseline)
+    theirs = baseline.logs_by_round
     starts = {trial.round: trial.start for trial, _ in reversed(series.samples)}
     pairs = [
         Replicate(number, starts[number], log - theirs[number])
-        for number, log in _by_round(series).items()
+        for number, log in series.logs_by_round.items()
         if number in theirs
     ]
     return _independent(pairs, design)
@@ -71,14 +71,6 @@ def first_stage(replicates: Iterable[Replicate], design: Design) -> list[float]:
     if design.precision is None or design.min_rounds in (None, design.max_rounds):
         return []
     return [each.log for each in replicates if each.round <= (design.min_rounds or 0)]
-
-
-def _by_round(series: Series) -> dict[int, float]:
-    logs = defaultdict(list)
-    for trial, value in series.samples:
-        logs[trial.round].append(math.log(value))
-    logs.pop(0, None)  # it marks a measurement that belongs to no round, and so has no partner
-    return {number: own[0] if len(own) == 1 else fmean(own) for number, own in logs.items()}
 
 
 def _independent(replicates: list[Replicate], design: Design) -> list[Replicate]:

@@ -125,6 +125,25 @@ class Series:
         return [sample.value for sample in self.samples]
 
     @cached_property
+    def logs_by_round(self) -> dict[int, float]:
+        """Of positive samples. Round 0 marks a measurement that belongs to none."""
+        logs = defaultdict(list)
+        for trial, value in self.samples:
+            logs[trial.round].append(math.log(value))
+        logs.pop(0, None)
+        return {number: own[0] if len(own) == 1 else fmean(own) for number, own in logs.items()}
+
+    @cached_property
+    def medium_drag(self) -> float:
+        if self.circumstances.machine.get("disk.media") == "ram":
+            return 0  # a real RAM disk copies on the CPU too
+        return fmean([trial.timing.medium_drag if trial.timing else 0 for trial, _ in self.samples])
+
+    @cached_property
+    def notes(self) -> set[str]:
+        return {note for trial, _ in self.samples for note in trial.notes}
+
+    @cached_property
     def positive(self) -> bool:
         return all(sample.value > 0 for sample in self.samples)
 

@@ -25,6 +25,9 @@ class Column(NamedTuple):
         return str(Entry(self.heading, self.detail))
 
 
+MOST_TABLE_LINES = 3000  # a longer table slows the page, and is only linked
+
+
 @dataclass(frozen=True)
 class Table:
     name: str  # the stem of its files

@@ -19,8 +19,9 @@ def levels(trial: Trial, manifest: Manifest) -> dict[str, Level]:
 
 def factor_columns(trials: Sequence[Trial], manifest: Manifest) -> list[str]:
     """The experiment's factors, and then what it held fixed."""
-    factors = {_column(factor) for trial in trials for factor in trial.factors}
-    names = {name for trial in trials for name in levels(trial, manifest)}
+    shapes = {(t.machine, *map(tuple, (t.settings, t.options, t.factors))): t for t in trials}
+    factors = {_column(factor) for trial in shapes.values() for factor in trial.factors}
+    names = {name for trial in shapes.values() for name in levels(trial, manifest)}
     return sorted(names, key=lambda name: (name not in factors, name))
 
 

@@ -3,6 +3,7 @@
 import csv
 import functools
 import io
+import operator
 from pathlib import Path
 
 from cryptbench.analysis.units import display_unit, display_value
@@ -16,6 +17,7 @@ COLUMNS = (
     *("trial", *OF_THE_TRIAL, "metric", "unit", "value", "higher_is_better"),
     *("used", "status", "reason", "ended"),
 )
+_of_the_trial = operator.attrgetter(*OF_THE_TRIAL)
 
 
 def write_measurements(run: Run, path: Path) -> None:
@@ -25,21 +27,22 @@ def write_measurements(run: Run, path: Path) -> None:
     content = io.BytesIO()
     content.write(_fields(*COLUMNS, *factors) + b"\r\n")
     for trial in trials:
-        before = _fields(trial.id, *(getattr(trial, name) for name in OF_THE_TRIAL))
-        settings = map(levels(trial, run.manifest).get, factors)
-        after = _fields(trial.status, trial.reason, trial.ended, *settings)
+        before = b",".join(map(_field, (trial.id, *_of_the_trial(trial))))
+        settings = _fields(*map(levels(trial, run.manifest).get, factors))
+        after = b",".join((_fields(trial.status, trial.reason), _field(trial.ended), settings))
         if not trial.metrics:
             content.write(b"%b,,,,,false,%b\r\n" % (before, after))
+        is_usable = id(trial) in usable
         for metric in trial.metrics:
             value, unit = metric.value, metric.unit
             exact = b"" if value is None else b"%r" % float(display_value(value, unit))
-            used = _field(id(trial) in usable and value is not None)
-            figure = _field(metric.name), _field(display_unit(unit)), exact
-            flags = _field(metric.higher_is_better), used
-            content.write(b",".join((before, *figure, *flags, after)) + b"\r\n")
+            what = _fields(metric.name, display_unit(unit))
+            flags = _fields(metric.higher_is_better, is_usable and value is not None)
+            content.write(b"%b,%b,%b,%b,%b\r\n" % (before, what, exact, flags, after))
     own_files.write(path, content.getvalue())
 
 
+@functools.lru_cache(4096, typed=True)
 def _fields(*values: object) -> bytes:
     return b",".join(map(_field, values))
 

@@ -5,15 +5,13 @@ from collections.abc import Sequence
 
 from cryptbench.report import words
 from cryptbench.report.answer import STANDINGS, Answer
-from cryptbench.report.blocks import Section
+from cryptbench.report.blocks import MOST_TABLE_LINES, Section
 from cryptbench.report.export import table_files
 from cryptbench.report.first_page import FirstPage, first_page
 from cryptbench.report.run import Run
 from cryptbench.report.sections import build_sections
 from cryptbench.results.folder import ResultsFolder
 from cryptbench.support import own_files, pages
-
-MOST_TABLE_LINES = 3000  # a longer table slows the page, and is only linked
 
 
 def write_report(folder: ResultsFolder, run: Run, answer: Answer) -> None:

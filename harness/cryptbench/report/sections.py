@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from cryptbench.analysis.series import CPU_COSTS
 from cryptbench.analysis.summary import Row
 from cryptbench.report import figures, tables, words
-from cryptbench.report.blocks import Section
+from cryptbench.report.blocks import MOST_TABLE_LINES, Section
 from cryptbench.report.charts.latency import is_percentile
 from cryptbench.report.claims import claims
 from cryptbench.report.environment import environment
@@ -134,8 +134,9 @@ def _samples(run: Run) -> Section:
     text = "A steady run is a level band around 1. A slope or a step means that something changed."
     if "imported" in run.clocks:
         text += " Imported samples are in the order of their file."
-    table = tables.samples_table(run, samples)
-    return Section("samples", "Samples in run order", [text] if charts else [], charts, [table])
+    listed = [tables.samples_table(run, samples)] if len(samples) <= MOST_TABLE_LINES else []
+    text += "" if listed else " measurements.csv has every sample."
+    return Section("samples", "Samples in run order", [text] if charts else [], charts, listed)
 
 
 def _all_results(run: Run) -> Section:

@@ -1,5 +1,6 @@
 """One line of trials.jsonl."""
 
+import functools
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
@@ -32,6 +33,9 @@ class Cell(NamedTuple):
     machine: str
     scheme: str
     workload: str
+
+
+_shared_cell = functools.cache(Cell)  # quicker than making one, which a large run does very often
 
 
 # As a model, each would take ten times the memory.
@@ -96,7 +100,7 @@ class Trial(Outcome):
 
     @property
     def cell(self) -> Cell:
-        return Cell(self.machine, self.scheme, self.workload)
+        return _shared_cell(self.machine, self.scheme, self.workload)
 
 
 def standing(trials: Sequence[Trial]) -> list[Trial]:
