@@ -55,7 +55,7 @@ lint: $(INSTALLED_DEV) ## Run ruff, import-linter and mypy
 	$(BIN)/mypy
 
 test-fast: $(INSTALLED_DEV) ## Run the tests that need no VM and no other program
-	$(BIN)/pytest -q -n auto -m "not tools and not vm and not full"
+	$(BIN)/pytest -q -n auto --dist worksteal -m "not tools and not vm and not full"
 
 test: lint ## Run the linters and the tests, with a real build, boot, run and teardown
 	$(BIN)/pytest -q -n 3 --dist loadgroup -m "not full" --durations=10

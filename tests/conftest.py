@@ -6,6 +6,7 @@ import pytest
 from cryptbench import cli
 from cryptbench.experiment import load, plan
 from cryptbench.host import turns
+from cryptbench.report.blocks import Chart
 
 # About half of the time in VMs.
 SECOND_LAB = ("by_hand", "bystanders", "course", "layers", "questions")
@@ -15,6 +16,16 @@ SECOND_LAB = ("by_hand", "bystanders", "course", "layers", "questions")
 def own_turns(monkeypatch, tmp_path_factory):
     """What runs in this process must neither wait for a real lab nor hold one up."""
     monkeypatch.setattr(turns, "LOCKED", str(tmp_path_factory.getbasetemp()))
+
+
+def _blank_chart(figure, name, title, note, clock):
+    return Chart(name, title, note, b"", b"")
+
+
+@pytest.fixture
+def without_figures(monkeypatch):
+    """Drawing is most of the time of a report."""
+    monkeypatch.setattr("cryptbench.report.charts.canvas.save", _blank_chart)
 
 
 @pytest.fixture

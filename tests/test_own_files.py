@@ -16,6 +16,8 @@ from cryptbench.support import own_files, paths
 from cryptbench.support.own_files import LEDGER
 from cryptbench.testbeds.vm import vagrant
 
+pytestmark = pytest.mark.usefixtures("without_figures")
+
 
 def contents(folder):
     files = (path for path in folder.rglob("*") if path.is_file() and path.name != LEDGER)

@@ -10,6 +10,7 @@ from cryptbench.experiment import load, plan
 from cryptbench.results.records import Metric
 from tests.factories import machine, manifest, results_folder, trial
 
+pytestmark = pytest.mark.usefixtures("without_figures")
 STUDIES = ["wright-2003", "zhan-2010", "bsi-2010", "olsson-2012", "ahlstedt-2013"]
 PAGE = (Path(__file__).parents[2] / "docs/studies.md").read_text()
 COUNTED_CIPHER = 18  # MB/s, of AES without AES-NI

@@ -15,6 +15,7 @@ from cryptbench.results.manifest import Design
 from cryptbench.support.errors import CryptbenchError
 from tests.factories import results_folder, rounds, trial
 
+pytestmark = pytest.mark.usefixtures("without_figures")
 app = typer.Typer()
 app.command()(results.report)
 app.command()(results.compare)

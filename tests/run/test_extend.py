@@ -10,6 +10,8 @@ import pytest
 from cryptbench.results.folder import ResultsFolder
 from tests.run.stand_in_lab import StandIn
 
+pytestmark = pytest.mark.usefixtures("without_figures")
+
 
 @pytest.fixture
 def done(command, write_experiment, monkeypatch, tmp_path):

@@ -11,6 +11,7 @@ from cryptbench.results.folder import ResultsFolder
 from cryptbench.support import paths
 from tests.run.stand_in_lab import StandIn
 
+pytestmark = pytest.mark.usefixtures("without_figures")
 EXPERIMENT = "workloads: [fio: {job_file: mine.fio}]\nrounds: 3\n"
 
 

@@ -44,7 +44,7 @@ def _premise(stated: StatedPremise, subjects: Sequence[Cell], cells: list[Cell])
 
 
 def _select(selector: Selector, cells: list[Cell]) -> list[Cell]:
-    place, known = selector.place, set().union(*map(_keys, cells))
+    place, known = selector.place, _keys(cells)
     for key, levels in selector.wanted.items():
         if key not in known:
             raise InputError(f"{place}: Unknown key '{key}'. {suggest(key, known)}")
@@ -71,8 +71,9 @@ def _has(cell: Cell, key: str, level: str, place: str) -> bool:
     return False
 
 
-def _keys(cell: Cell) -> set[str]:
-    names = {(axis, name) for axis, v in zip(_AXES, cell, strict=True) for name in v.accepts}
+def _keys(cells: Sequence[Cell]) -> set[str]:
+    variants = {each for cell in cells for each in zip(_AXES, cell, strict=True)}
+    names = {(axis, name) for axis, variant in variants for name in variant.accepts}
     return {*_AXES, *(name for _, name in names), *map(".".join, names)}
 
 
