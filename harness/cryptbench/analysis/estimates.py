@@ -99,6 +99,11 @@ def quotient(over: Estimate, under: Estimate) -> Estimate:
     return Estimate(over.log_ratio - under.log_ratio, error, degrees, lower, higher)
 
 
+def family_risk(families: int) -> float:
+    """The leading metrics have half of a run's risk, so that many others do not drown them."""
+    return ALPHA / families
+
+
 def significant(family: Mapping[Key, Estimate], alpha: float = ALPHA) -> set[Key]:
     """Holm's method: the differences that stand after correcting for their number."""
     p_values = {key: p for key, estimate in family.items() if (p := estimate.p_value) is not None}

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from cryptbench.analysis.budget import TOO_WIDE, Check
 from cryptbench.analysis.comparability import why_not_comparable
-from cryptbench.analysis.estimates import ALPHA, critical_t, variance
+from cryptbench.analysis.estimates import ALPHA, critical_t, family_risk, variance
 from cryptbench.analysis.pairing import compare, first_stage, paired_replicates
 from cryptbench.analysis.series import Series, collect, pooled
 from cryptbench.analysis.summary import Row
@@ -62,7 +62,8 @@ def rounds_to_settle(rows: Sequence[Row], checks: Sequence[Check], design: Desig
             log = row.estimate.log_ratio
             # It is settled once it is shown to differ, or to lie within the margin.
             edge = math.log1p(design.margin) if log > 0 else -math.log(max(1 - design.margin, 1e-9))
-            goals = [(abs(log), ALPHA / len(families) / families[True]), (edge - abs(log), ALPHA)]
+            strictest = family_risk(len(families)) / families[True]
+            goals = [(abs(log), strictest), (edge - abs(log), ALPHA)]
             needs.append(_more_rounds(row, goals, design))
     for check in checks:
         if check.reason == TOO_WIDE and (excess := check.excess):

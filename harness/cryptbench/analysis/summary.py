@@ -177,7 +177,6 @@ def _verdicts(
     run: Mapping[SeriesKey, Series], comparisons: Mapping[SeriesKey, _Comparison], margin: float
 ) -> dict[SeriesKey, Verdict]:
     verdicts: dict[SeriesKey, Verdict] = {}
-    # The leading metrics have half of the risk, so that many others do not drown them.
     families: dict[bool, dict[SeriesKey, Estimate]] = defaultdict(dict)
     for key, comparison in comparisons.items():
         if comparison.evidence:
@@ -185,7 +184,7 @@ def _verdicts(
         elif comparison.ratio is not None and not comparison.withheld:
             verdicts[key] = "inconclusive"
     for family in families.values():
-        differing = estimates.significant(family, estimates.ALPHA / len(families))
+        differing = estimates.significant(family, estimates.family_risk(len(families)))
         for key, estimate in family.items():
             verdicts[key] = estimates.judge(
                 estimate,

@@ -15,7 +15,6 @@ from cryptbench.testbeds.vm.machine import Machine
 MOST_LABS = 3  # those that went down last
 _STATE = ("checkpoint", "known_hosts")
 _MADE_FROM = ("domain.xml", "seed/user-data", "seed/kernel.cfg")
-_KEYS = ("id_ed25519", "id_ed25519.pub")
 
 
 def keep(machines: Sequence[Machine]) -> None:
@@ -35,8 +34,7 @@ def keep(machines: Sequence[Machine]) -> None:
             for name in _STATE:
                 shutil.move(each.folder / name, _folder() / each.name / name)
             (_folder() / each.name / "port").write_text(str(each.port))
-        for name in _KEYS:
-            shutil.copy(paths.state() / name, _folder())
+        _copy_keys(machine.key_file().parent, _folder())
     except OSError:  # a full cache must not stop a teardown
         shutil.rmtree(_folder(), ignore_errors=True)
 
@@ -45,8 +43,7 @@ def recall() -> dict[str, int]:
     """The SSH port of each saved machine. A lab without a key gets the one that they accept."""
     try:
         if not machine.key_file().exists():
-            for name in _KEYS:
-                shutil.copy(_folder() / name, paths.state())
+            _copy_keys(_folder(), machine.key_file().parent)
         return {file.parent.name: int(file.read_text()) for file in _folder().glob("*/port")}
     except (OSError, ValueError):
         return {}
@@ -65,6 +62,11 @@ def restore(new: Machine) -> bool:
         return False
     finally:
         shutil.rmtree(source, ignore_errors=True)
+
+
+def _copy_keys(source: Path, target: Path) -> None:
+    for suffix in ("", ".pub"):
+        shutil.copy(source / f"{machine.key_file().name}{suffix}", target)
 
 
 def _folder() -> Path:
