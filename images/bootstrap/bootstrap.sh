@@ -6,10 +6,22 @@
 set -euo pipefail
 cd "$(dirname "$0")"
 
+# What no storage guest uses would be unpacked, indexed, and probed for at every boot.
+unused=(
+  '*/modules/*/kernel/'{sound,arch/x86/kvm,net/{bluetooth,mac80211,netfilter,sched,wireless}}'/*'
+  '*/modules/*/kernel/drivers/'{bluetooth,comedi,cpufreq,gpu,hwmon,i2c,iio,infiniband,isdn}'/*'
+  '*/modules/*/kernel/drivers/'{media,mfd,mtd,platform,staging,video,watchdog}'/*'
+  '*/modules/*/kernel/drivers/net/'{can,dsa,ethernet,usb,wireless}'/*'
+  '*/lib/udev/hwdb.d/*'
+  '*/system-generators/'{postgresql,systemd-ssh}-generator
+  '/usr/lib/postgresql/*/lib/bitcode/*'
+)
+
 # Storage tools are kept out of the initrd, which only has to find a plain root disk.
 # shellcheck disable=SC2016 # mmdebstrap's hooks expand $1 themselves
 mmdebstrap --variant=apt --format=tar --architectures="$2" --include="$3" \
   --components=main,contrib,non-free \
+  --dpkgopt=force-unsafe-io "${unused[@]/#/--dpkgopt=path-exclude=}" \
   --dpkgopt='path-exclude=/usr/share/doc/*' \
   --dpkgopt='path-include=/usr/share/doc/*/copyright' \
   --dpkgopt='path-exclude=/usr/share/locale/*' \

@@ -85,7 +85,8 @@ source "qemu" "linux" {
   qmp_socket_path  = "monitor.socket"
 
   qemuargs = [
-    ["-cpu", var.accelerator == "kvm" ? "host" : "max"],
+    # Without the features that are slow to emulate.
+    ["-cpu", var.accelerator == "kvm" ? "host" : "max,erms=off,fsrm=off,la57=off,mpx=off"],
     # Packer's own forward would listen on every interface.
     ["-netdev", "user,id=user.0,restrict=on,hostfwd=tcp:127.0.0.1:{{ .SSHHostPort }}-:22"],
     ["-serial", "file:${var.serial_log}"],

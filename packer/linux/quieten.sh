@@ -13,6 +13,7 @@ services=(
   fio.service
   getty-static.service
   getty@tty1.service
+  grub-common.service
   kexec-load.service
   ldconfig.service
   lvm2-lvmpolld.socket

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import mmap
 import os
 from pathlib import Path
 from typing import Iterator, Mapping
@@ -113,7 +114,8 @@ class LinuxScratch(Scratch):
 
 
 def stored(device: Path) -> Iterator[bytes]:
+    """Past the page cache, which would cost an emulated guest most of a search."""
     devices.drop_cache(device)
-    with device.open("rb", buffering=0) as store:
-        while chunk := store.read(CHUNK):
-            yield chunk
+    with devices.opened(device, os.O_RDONLY | os.O_DIRECT) as store, mmap.mmap(-1, CHUNK) as chunk:
+        while length := os.readv(store, [chunk]):
+            yield chunk[:length]
