@@ -20,7 +20,7 @@ def test_the_readmes_commands_end_with_a_report_in_real_time(host):
     assert "Clock: kvm" in host.run("make lab && make run")
     run = host.results()
     assert {(trial.clock, trial.status) for trial in run.trials} == {("kvm", "ok")}
-    assert "Real time on the host" in (run.folder.path / "report.html").read_text()
+    assert "Real time in a VM" in (run.folder.path / "report.html").read_text()
     assert all(row["verdict"] for row in run.rows(scheme="gocryptfs", metric="cpu_per_gib"))
 
 
