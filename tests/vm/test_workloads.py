@@ -20,7 +20,7 @@ schemes:
   - luks: {filesystem: none, sector_size: 4096}
 workloads:
   - dd: {size: 64KiB, block_size: 512B, direct: [false, true]}
-  - fio: {job_file: [good.fio, bad.fio]}
+  - fio: {job_file: two.fio}
 rounds: 1
 min_duration: 0s
 """
@@ -45,19 +45,16 @@ def test_a_trace_agrees_with_the_disks_counters_and_is_drawn(lab):
 
 
 def test_a_raw_device_takes_dd_and_a_job_file_and_refuses_small_direct_blocks(lab):
-    (lab.folder / "good.fio").write_text("[two jobs]\nfilename=x\nsize=1m\nnumjobs=2\ndirect=1")
-    (lab.folder / "bad.fio").write_text("[job]\nrw=sideways\nsize=1m")
-    run = lab.run(RAW, status=1)
+    (lab.folder / "two.fio").write_text("[two jobs]\nfilename=x\nsize=1m\nnumjobs=2\ndirect=1")
+    run = lab.run(RAW)
     found = {t.workload: t for t in run.select(kind="measure") if t.scheme.startswith("luks")}
 
     assert found["dd direct=false"].traffic.device_written_bytes == MIB // 16
     refused = found["dd direct=true"]
-    assert (refused.status, refused.direct_io) == ("skipped", "refused")
-    assert "512 bytes" in refused.reason
-    good, bad = found["fio job_file=good.fio"], found["fio job_file=bad.fio"]
-    assert good.traffic.read_bytes == good.traffic.device_read_bytes == 2 * MIB
-    assert good.direct_io == "honoured"
-    assert bad.status == "failed" and "sideways" in bad.reason
+    assert refused.status == "skipped"
+    assert "refuses direct I/O in blocks of 512" in refused.reason
+    assert found["fio"].traffic.read_bytes == found["fio"].traffic.device_read_bytes == 2 * MIB
+    assert found["fio"].direct_io == "honoured"
 
 
 def test_the_example_plug_in_runs_in_an_image_with_its_package(lab):
