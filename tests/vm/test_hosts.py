@@ -31,6 +31,8 @@ class Server:
             "PidFile": "none",
             "StrictModes": "no",
             "PasswordAuthentication": "no",
+            # The account's start-up files may be slow, and `stop` would kill them half-way.
+            "SetEnv": f"HOME={self.folder}",
         }
         self.command = [commands.which("sshd"), "-D", "-f", os.devnull]
         self.command += [f"-o{key}={value}" for key, value in settings.items()]
