@@ -82,7 +82,10 @@ def parts(trials: list[Trial], whole: float) -> dict[str, float]:
 
 
 def beside_the_script(clone: Clone) -> Line:
-    """Half of the script comes before the run and half after it, so that a steady drift cancels."""
+    """Half of the script comes before the run and half after it, so that a steady drift cancels.
+
+    It needs the trials and the partition that an earlier run has left.
+    """
     trials = [trial for trial in clone.trials() if trial.kind == "measure"]
     plain = script(clone, trials[: len(trials) // 2])
     whole = clone.make("run")
@@ -95,23 +98,25 @@ def beside_the_script(clone: Clone) -> Line:
     )
 
 
+def up_after_down(clone: Clone) -> float:
+    clone.make("down")
+    return clone.make("lab")
+
+
 def in_the_lab(old: Clone, new: Clone) -> Iterator[Line]:
-    first, runs, again = [], [], []
-    for clone in (old, new):
-        first.append(clone.make("lab"))
-        runs.append(clone.make("run"))
-        clone.make("down")
-        again.append(clone.make("lab"))
-        if clone is old:
-            clone.make("down")
+    first, runs = [old.make("lab")], [old.make("run")]
+    again = up_after_down(old)
+    old.make("down")
+    first.append(new.make("lab"))
+    runs.append(new.make("run"))
     yield against("Fresh clone to report", first[0] + runs[0], first[1] + runs[1], 0.6)
     yield Line("… `make lab`", f"{first[1]:.0f} s against {first[0]:.0f}")
     yield against("`make run` on a lab that is up", *runs, 0.7)
     before, now = parts(old.trials(), runs[0]), parts(new.trials(), runs[1])
     for part, seconds in now.items():
         yield Line(f"… {part}", f"{seconds:.0f} s against {before.get(part, 0):.0f}")
-    yield against("`make lab` after `make down`", *again, 0.3)
     yield beside_the_script(new)
+    yield against("`make lab` after `make down`", again, up_after_down(new), 0.3)
     yield Line("`reset`", f"{new.cryptbench('reset').seconds:.1f} s")
     new.make("down")
 

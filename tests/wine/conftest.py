@@ -44,7 +44,7 @@ class WineTarget(SshTarget):
         return [
             *(f"WINEPREFIX={self.key}", "WINEDEBUG=-all", "WINEDLLOVERRIDES=mscoree,mshtml="),
             f"WINEPATH={';'.join(f'Z:{folder}' for folder in folders)}".replace("/", "\\"),
-            r"PYTHONPATH=C:\stand-in",
+            *(r"PYTHONPATH=C:\stand-in", "PYTEST_ADDOPTS="),
         ]
 
 

@@ -15,16 +15,15 @@ pytestmark = pytest.mark.full
 HANGING = """
 import sys, time
 from cryptbench_guest import shell
-from cryptbench_guest.platforms import ALL
 from cryptbench_guest.workload import Workload
 
 class Sleeps(Workload):
-    name, summary, platforms = "sleeps", "", ALL
+    name, summary, platforms = "sleeps", "Sleeps.", ("linux", "windows")
     def run(self, volume, meter):
         time.sleep(600)
 
 class Waits(Workload):
-    name, summary, platforms = "waits", "", ALL
+    name, summary, platforms = "waits", "Waits.", ("linux", "windows")
     def run(self, volume, meter):
         child = "import subprocess, sys; subprocess.run([sys.executable, '-c', sys.argv[1]])"
         shell.run([sys.executable, "-c", child, "import time; time.sleep(600)"])
@@ -32,7 +31,8 @@ class Waits(Workload):
 # Wine's CreateProcessWithLogonW always fails, so its sibling gets the same structures.
 WITHOUT_A_LOGON = """
 import sys
-from cryptbench_guest.windows import launch, win32
+from cryptbench_guest.session.windows import launch
+from cryptbench_guest.system.windows import win32
 
 def call(function, user, domain, password, profile, program, line, *rest, library):
     assert password == "secret"
@@ -48,8 +48,9 @@ SLOW_SHELL = """
 from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
-from cryptbench_guest import fio, shell
-from cryptbench_guest.probes.counters import Usage
+from cryptbench_guest import shell
+from cryptbench_guest.measure import fio
+from cryptbench_guest.system.usage import Usage
 
 shell.WORK.mkdir(exist_ok=True)
 for name in ("window-ended", "shell-saw-it"):
@@ -136,7 +137,7 @@ def test_a_trial_that_hangs_is_ended_and_the_next_one_runs(measure, planned, tmp
 def test_the_calls_that_the_stand_in_replaces_work_as_far_as_wine_has_them(wine):
     answers = python(
         wine,
-        "import pathlib, sys\nfrom cryptbench_guest.windows import disks, win32 as w\n"
+        "import pathlib, sys\nfrom cryptbench_guest.system.windows import disks, win32 as w\n"
         "print(sys.version[:3], w.version() > (6, 1), w.file_system('C:'), w.file_system('Q:'),"
         " w.has_drive('C:'), w.has_drive('Q:'), w.is_removable('C:'),"
         " w.is_encrypted_by_efs(pathlib.Path.cwd()), disks.geometry('PhysicalDrive0').sector_size,"

@@ -10,10 +10,10 @@ if Path("cryptbench_guest").is_dir():
     sys.path.insert(0, str(Path.cwd()))
     from stand_in import StandIn
 
+    from cryptbench_guest.contract import events
     from cryptbench_guest.meter import Meter
     from cryptbench_guest.probes import quiet
     from cryptbench_guest.schemes.windows.truecrypt import TrueCrypt
-    from cryptbench_guest.system.linux import reboot
 
     windows = StandIn(Path("C:/"))
     windows.install(setattr)
@@ -31,16 +31,18 @@ if Path("cryptbench_guest").is_dir():
         windows.header_cipher = volume.numbered().index(volume.options["cipher"]) + 1
         real_unlock(volume)
 
-    def announce_and_go_down(boot_id, memo):
+    def send_or_go_down(event):
         """The system volume's state outlasts this process, as it would a restart."""
+        if not isinstance(event, events.Reboot):
+            return real_send(event)
         saved.write_bytes(pickle.dumps(windows.system))
-        real_announce(boot_id, memo)
+        real_send(event)
         os._exit(0)
 
     saved = Path("C:/system-volume")
     if saved.exists() and "PYTEST_DISABLE_PLUGIN_AUTOLOAD" in os.environ:
         windows.system = pickle.loads(saved.read_bytes())
         saved.unlink()
-    real_announce, reboot.announce = reboot.announce, announce_and_go_down
+    real_send, events.send = events.send, send_or_go_down
     real_unlock = TrueCrypt.unlock
     Meter.window, TrueCrypt.unlock = window_with_traffic, unlock_as_asked
