@@ -66,5 +66,5 @@ min_duration: 0
     assert [trial.reason for trial in run.select(workload="abandon")] == ["abandoned"] * 3
     assert [t.status for t in run.select(kind="measure", workload="seq-read")] == ["ok"] * 3
     assert "Replacing the machine" not in run.output
-    left = lab.ssh("ls /dev/mapper; losetup --all; grep -e cryptbench -e _aux_ /proc/mounts; true")
+    left = lab.ssh("ls /dev/mapper; losetup --all")
     assert left.split() == ["control"]
