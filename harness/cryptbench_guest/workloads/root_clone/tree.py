@@ -49,7 +49,7 @@ _EXECUTABLES = (
 )
 _FOLDERS = ("dev", "proc", "sys", "run", "tmp", "root", "var/lib", "var/log", "var/tmp")
 # These belong to programs that are left out.
-_MASKED = ("dracut-shutdown.service", "grub-common.service", "modprobe@.service")
+_MASKED = ("dracut-shutdown.service", "modprobe@.service")
 _OWN_FILES = {
     "measure.sh": "usr/lib/cryptbench/measure.sh",
     "measure.service": "etc/systemd/system/measure.service",
