@@ -1,10 +1,13 @@
 #!/bin/sh
-# Runs in a lab guest: the trials of `quick` with no harness, no checks and no records.
+# Runs in an unused lab guest: the trials of `quick` with no harness, no checks and no records.
 # Each argument is one trial, as SCHEME:WORKLOAD:READS, where READS is how often a file is read.
 # A LUKS scheme is named by its cipher.
 set -eu
-disk=/dev/$(lsblk -dno NAME,SERIAL | awk -v own="$(cat /etc/cryptbench-scratch-serial)" '$2 == own { print $1 "1" }')
-test -b "$disk"
+disk=/dev/$(lsblk -dno NAME,SERIAL | awk -v own="$(cat /etc/cryptbench-scratch-serial)" '$2 == own { print $1 }')
+echo , | sfdisk --quiet "$disk"
+disk=${disk}1
+udevadm settle
+systemctl stop systemd-udevd-control.socket systemd-udevd-kernel.socket systemd-udevd
 export DM_DISABLE_UDEV=1
 lower=/mnt/script/lower upper=/mnt/script/upper
 mkdir -p "$lower" "$upper"

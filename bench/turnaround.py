@@ -7,31 +7,32 @@ Exit status 1 means that a target was missed.
 
 import os
 import shlex
+import subprocess
 import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import median
 
 from bench.harness import Line, Spent, report, spent
+from bench.in_turns import Contender, race
 from cryptbench.results.folder import ResultsFolder
 from cryptbench.results.records import Trial
 from tests.vm.driver import Driver
 
 RELEASE = "dc17896"
+PROGRAM = ".venv/bin/cryptbench"
 STAGES = ("warm-up", "set-up", "preparation", "measurement")
 MOST_OVER_THE_SCRIPT, MOST_REPORT_MIB = 1.08, 400
 
 
+@dataclass(frozen=True)
 class Clone:
-    def __init__(self, commit: str, home: Path) -> None:
-        self.folder = home / "clone"
-        spent("git", "clone", "--no-checkout", ".", self.folder)
-        spent("git", "checkout", commit, cwd=self.folder)
-        empty = {"XDG_CACHE_HOME": str(home / "cache"), "GOPATH": str(home / "go")}
-        self.environment = os.environ | empty | {"PYTHONPATH": "", "PYTHONDONTWRITEBYTECODE": ""}
+    folder: Path
+    environment: dict[str, str]
 
     def time(self, *command: object) -> Spent:
         return spent(*command, cwd=self.folder, env=self.environment)
@@ -40,7 +41,18 @@ class Clone:
         return self.time("make", target).seconds
 
     def cryptbench(self, *arguments: object) -> Spent:
-        return self.time(self.folder / ".venv/bin/cryptbench", *arguments)
+        return self.time(self.folder / PROGRAM, *arguments)
+
+    def start(self, *arguments: str) -> Contender:
+        """A command, and the lab's QEMU that does its work."""
+        place = {"cwd": self.folder, "env": self.environment}
+        status = subprocess.check_output([PROGRAM, "status"], text=True, **place)
+        state = status.rpartition("Disks and logs: ")[2].strip()
+        found = Driver.processes(state)
+        [qemu] = [number for number, command in found.items() if "qemu-system" in command[0]]
+        quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL}
+        process = subprocess.Popen([PROGRAM, *arguments], process_group=0, **place, **quiet)
+        return Contender(process, [qemu])
 
     def trials(self) -> list[Trial]:
         return ResultsFolder(self.folder / "results/latest").trials()
@@ -50,7 +62,11 @@ class Clone:
 def cloned(commit: str) -> Iterator[Clone]:
     with tempfile.TemporaryDirectory(dir="/var/tmp") as home:
         Path(home).chmod(0o755)
-        clone = Clone(commit, Path(home))
+        empty = {"XDG_CACHE_HOME": f"{home}/cache", "GOPATH": f"{home}/go"}
+        unset = {"PYTHONPATH": "", "PYTHONDONTWRITEBYTECODE": ""}
+        clone = Clone(Path(home, "clone"), os.environ | empty | unset)
+        spent("git", "clone", "--no-checkout", ".", clone.folder)
+        spent("git", "checkout", commit, cwd=clone.folder)
         try:
             yield clone
         finally:
@@ -68,10 +84,10 @@ def script_steps(trial: Trial) -> list[str]:
     return [f"{cell}:{trial.passes}"] * (1 if trial.workload.endswith("read") else trial.passes)
 
 
-def script(clone: Clone, trials: list[Trial]) -> float:
+def script(trials: list[Trial]) -> str:
     text = Path(__file__).with_name("plain_script.sh").read_text()
-    steps = [step for trial in trials for step in script_steps(trial)]
-    return clone.cryptbench("ssh", "--", shlex.join(["sh", "-c", text, "sh", *steps])).seconds
+    steps = [step for trial in trials if trial.kind == "measure" for step in script_steps(trial)]
+    return shlex.join(["sh", "-c", text, "sh", *steps])
 
 
 def parts(trials: list[Trial], whole: float) -> dict[str, float]:
@@ -82,19 +98,24 @@ def parts(trials: list[Trial], whole: float) -> dict[str, float]:
 
 
 def beside_the_script(clone: Clone) -> Line:
-    """Half of the script comes before the run and half after it, so that a steady drift cancels.
-
-    It needs the trials and the partition that an earlier run has left.
-    """
-    trials = [trial for trial in clone.trials() if trial.kind == "measure"]
-    plain = script(clone, trials[: len(trials) // 2])
-    whole = clone.make("run")
-    plain += script(clone, trials[len(trials) // 2 :])
-    own = whole - parts(clone.trials(), whole)["proofs"]
+    """Each gets a machine as it was after its boot. The trials are those of an earlier run."""
+    other = replace(clone, environment=clone.environment | {"CRYPTBENCH_LAB": "script"})
+    try:
+        other.make("lab")
+        for each in (clone, other):
+            each.cryptbench("reset")
+        plain = other.start("ssh", "--", script(clone.trials()))
+        run = clone.start("run")
+        race([run, plain])
+    finally:
+        other.make("down")
+    assert (run.process.returncode, plain.process.returncode) == (0, 0)
+    # The run's own clock went on through the script's turns.
+    own = run.seconds - parts(clone.trials(), 0)["proofs"] / 2
     return Line(
         f"A run without its proofs, over the plain script: at most {MOST_OVER_THE_SCRIPT} times",
-        f"{own:.0f} s against {plain:.0f}: {own / plain:.2f}",
-        own / plain <= MOST_OVER_THE_SCRIPT,
+        f"{own:.0f} s against {plain.seconds:.0f}: {own / plain.seconds:.2f}",
+        own / plain.seconds <= MOST_OVER_THE_SCRIPT,
     )
 
 

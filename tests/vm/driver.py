@@ -92,7 +92,8 @@ class Driver:
         user.lines = f"target: {{ssh: root@127.0.0.1, port: {found[1]}, config: config}}\n"
         return user
 
-    def processes(self, *texts):
+    @staticmethod
+    def processes(*texts):
         """By id, the command of each process that has all `texts` in it or its environment."""
         found = {}
         for process in Path("/proc").glob("[0-9]*"):
