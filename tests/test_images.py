@@ -5,7 +5,9 @@ import pytest
 
 from cryptbench.images import declaration, downloads, image_build, recipes
 from cryptbench.run import selftest
+from cryptbench.support import paths
 from cryptbench.support.errors import CryptbenchError, InputError
+from cryptbench.testbeds.vm import spec
 
 
 @pytest.fixture(autouse=True)
@@ -20,6 +22,12 @@ def test_the_images_use_exactly_the_declared_downloads():
     used = {name for recipe in every for name in recipe.downloads}
     used |= {name for r in every if r.windows for name in r.windows.optional_payload}
     assert used == set(downloads.declared())
+
+
+def test_an_emulated_build_masks_the_cpu_features_that_the_lab_does():
+    template = (paths.DATA / "packer/linux/linux.pkr.hcl").read_text()
+    [cpu] = re.findall(r'"max,(.*?)"', template)
+    assert cpu.split(",") == [f"{feature}=off" for feature in spec.SLOW_TO_EMULATE]
 
 
 def test_each_image_is_listed_with_its_one_status_in_the_docs(command):
