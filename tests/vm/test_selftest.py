@@ -21,6 +21,6 @@ def test_every_scheme_and_workload_of_the_default_image_runs_once(lab):
 @pytest.mark.full
 def test_every_cipher_is_proven_and_every_workload_runs_on_three_schemes(lab):
     run = lab.measure("selftest", "debian-13")
-    for trial in run.select(status="skipped"):
-        assert re.search("this image has no|direct I/O|passes no discards", trial.reason)
+    missing = {re.search(r"has no (\w+)|$", t.reason)[1] for t in run.select(status="skipped")}
+    assert missing == {"truecrypt", "veracrypt", "zfs", "nwchem"}
     assert all(trial.proof.read_back for trial in run.select(kind="proof", status="ok"))
