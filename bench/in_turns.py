@@ -24,7 +24,7 @@ class Contender:
             os.kill(helper, number)
 
 
-def race(contenders: Sequence[Contender], turn: float = TURN_SECONDS) -> None:
+def race(contenders: Sequence[Contender]) -> None:
     """Until all have ended. While one runs, the others are stopped."""
     try:
         for each in contenders:
@@ -34,7 +34,7 @@ def race(contenders: Sequence[Contender], turn: float = TURN_SECONDS) -> None:
                 began = time.monotonic()
                 each.send(signal.SIGCONT)
                 with suppress(subprocess.TimeoutExpired):
-                    each.process.wait(turn)
+                    each.process.wait(TURN_SECONDS)
                 each.send(signal.SIGSTOP)
                 each.seconds += time.monotonic() - began
     finally:

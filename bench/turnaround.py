@@ -90,9 +90,13 @@ def script(trials: list[Trial]) -> str:
     return shlex.join(["sh", "-c", text, "sh", *steps])
 
 
+def proof_seconds(trials: list[Trial]) -> float:
+    return sum(trial.wall_seconds for trial in trials if trial.kind == "proof")
+
+
 def parts(trials: list[Trial], whole: float) -> dict[str, float]:
     stages = sum((Counter(t.wall_stages) for t in trials if t.kind != "proof"), Counter())
-    found = {"proofs": sum(trial.wall_seconds for trial in trials if trial.kind == "proof")}
+    found = {"proofs": proof_seconds(trials)}
     found |= {stage: stages[stage] for stage in STAGES if stage in stages}
     return found | {"the harness": whole - sum(found.values())}
 
@@ -111,7 +115,7 @@ def beside_the_script(clone: Clone) -> Line:
         other.make("down")
     assert (run.process.returncode, plain.process.returncode) == (0, 0)
     # The run's own clock went on through the script's turns.
-    own = run.seconds - parts(clone.trials(), 0)["proofs"] / 2
+    own = run.seconds - proof_seconds(clone.trials()) / 2
     return Line(
         f"A run without its proofs, over the plain script: at most {MOST_OVER_THE_SCRIPT} times",
         f"{own:.0f} s against {plain.seconds:.0f}: {own / plain.seconds:.2f}",
