@@ -12,8 +12,8 @@ from cryptbench.results.records import Outcome
 from cryptbench.run import session
 from cryptbench.testbeds.vm import labs
 from tests import factories
+from tests.run.fakes import FakeTestbed
 from tests.run.test_new_manifest import GUEST
-from tests.run.test_runner import FakeTestbed
 
 
 class NearSite(Site):

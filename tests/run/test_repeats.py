@@ -11,7 +11,7 @@ from cryptbench.run import runner, schedule, session
 from cryptbench_guest.contract.record import Timing, Traffic
 from cryptbench_guest.options import MIB
 from tests import factories
-from tests.run.test_runner import FakeTestbed
+from tests.run.fakes import FakeTestbed
 
 EXPERIMENT = """
 target: here
