@@ -24,18 +24,15 @@ SHARDS = {
     "questions": ["vm/test_questions.py"],
     "kernels": ["vm/test_questions.py::test_two_kernels", "vm/test_tune.py", "vm/test_contract.py"],
     "targets": ["vm/test_questions.py::test_each_cell_runs_on_a_target"],
-    "servers": [
-        "vm/test_bystanders.py",
-        "vm/test_server.py",
-        "vm/test_inspect.py",
-        "vm/test_spare_disks.py",
-    ],
+    "servers": ["vm/test_bystanders.py", "vm/test_server.py", "vm/test_spare_disks.py"],
+    "inspect": ["vm/test_inspect.py"],
     "layers": ["vm/test_layers.py", "vm/block/", "vm/test_windows_headers.py"],
     "workloads": ["vm/test_workloads.py", "vm/test_exposure.py", "vm/test_boot.py"],
     "machines": ["vm/test_machine_factors.py", "vm/test_machine_shapes.py"],
     "meters": ["vm/test_meter.py", "vm/test_media.py", "vm/test_passthrough.py"],
-    "recovery": ["vm/test_crashes.py", "vm/test_teardown.py", "vm/test_hosts.py"],
+    "recovery": ["vm/test_crashes.py", "vm/test_teardown.py", "vm/test_hosts.py", "vm/test_lab.py"],
     "copies": ["vm/test_copies.py"],
+    "plug-ins": ["vm/test_released.py", "vm/test_planted_faults.py"],
     "delivery": ["vm/test_vagrant.py", "vm/test_by_hand.py", "vm/test_package.py"],
     "course": ["vm/test_course.py", "course/"],
     "class-server": ["vm/test_class_server.py"],
@@ -43,10 +40,11 @@ SHARDS = {
     "image-debian-12-i386": [f"{_AN_IMAGE}[debian-12-i386"],
     "image-debian-13-cloud": ["vm/test_images.py"],
     "kvm-clock": ["kvm/"],
+    "kvm-cpus": [f"kvm/test_1_real_time.py::test_{name}" for name in ("aes", "vcpus", "down")],
     "kvm-drive": ["kvm/test_2_spare_drive.py"],
 }
 # `make test` has two labs. These shards' files hold about half of its time in VMs.
-IN_SECOND_LAB = ("servers", "layers", "delivery", "course")
+IN_SECOND_LAB = ("servers", "inspect", "layers", "plug-ins")
 # A host's kernel or clock rules these out, and no package can change that.
 EXPECTED_SKIPS = ("needs Btrfs", "in real time the outcome depends on the host's noise")
 

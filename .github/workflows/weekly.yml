@@ -29,12 +29,14 @@ jobs:
           - kernels
           - targets
           - servers
+          - inspect
           - layers
           - workloads
           - machines
           - meters
           - recovery
           - copies
+          - plug-ins
           - delivery
           - course
           - class-server
@@ -42,6 +44,7 @@ jobs:
           - image-debian-12-i386
           - image-debian-13-cloud
           - kvm-clock
+          - kvm-cpus
           - kvm-drive
     env:
       SHARD: ${{ matrix.shard }}

@@ -10,7 +10,7 @@ import pytest
 from cryptbench.host import tools
 from cryptbench.support import commands, paths
 
-pytestmark = pytest.mark.vm
+pytestmark = [pytest.mark.vm, pytest.mark.full]
 
 PAGE = (paths.DATA / "docs/by-hand.md").read_text()
 START, BUILD, TAKE, APPLY, ENTER, REMOVE = re.findall(r"```bash\n(.*?)```", PAGE, re.DOTALL)
@@ -57,7 +57,6 @@ def test_a_machine_answers_and_no_other_state_replaces_it():
     assert "Destroy complete! Resources: 2 destroyed" in said
 
 
-@pytest.mark.full
 def test_packer_builds_the_image():
     said = shell(BUILD, 'qemu-img info "$image"', finally_='rm -rf "$work"')
     assert "file format: qcow2" in said

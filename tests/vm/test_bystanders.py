@@ -63,6 +63,7 @@ def test_in_the_lab_failed_and_hung_trials_spare_them(planted):
     assert planted.ssh(LOOK) == before
 
 
+@pytest.mark.full
 def test_on_a_target_failed_hung_and_killed_trials_spare_them(target):
     before = target.look()
     machine = "machine: {sysctl: {vm.dirty_bytes: 50000000}, disk: {size: 128MiB}}\n"

@@ -14,13 +14,8 @@ from cryptbench.results.folder import ResultsFolder
 from cryptbench.support import paths
 from tests.vm.driver import Driver
 
-pytestmark = pytest.mark.vm
-# One lab is enough for `make test`.
-PLAYABLE = [
-    pytest.param(lesson, id=lesson.name, marks=[] if lesson.name == "modes" else pytest.mark.full)
-    for lesson in LESSONS
-    if lesson.has_been_run
-]
+pytestmark = [pytest.mark.vm, pytest.mark.full]
+PLAYABLE = [pytest.param(lesson, id=lesson.name) for lesson in LESSONS if lesson.has_been_run]
 WHOLE_STATE = """
 find . -xdev -type f -exec cksum {} + | sort; tpm2_pcrread sha256:16; ls /dev/mapper; findmnt -rn
 """
@@ -85,7 +80,6 @@ def solutions_of(lesson):
     return tasks(paths.DATA / "docs/instructors" / lesson.handout.name)
 
 
-@pytest.mark.full
 def test_work_outlives_resets_and_the_vm_without_a_check(student):
     tpm = find("tpm")
     steps = [shown + solutions_of(tpm).get(task, "") for task, shown in tasks(tpm.handout).items()]
@@ -115,7 +109,6 @@ def test_work_outlives_resets_and_the_vm_without_a_check(student):
     assert (first["total"], first["tpm notes"]) == ("4", "\n".join(lines))
 
 
-@pytest.mark.full
 def test_pause_waits_until_the_editor_is_closed(student):
     student.start("modes")
     in_a_terminal = shlex.quote("sleep 900 | script -qc 'nano /tmp/n' /dev/null")

@@ -111,6 +111,7 @@ def test_reset_returns_to_the_first_boot_without_booting(lab, folder):
     assert lab.ssh("test ! -e /root/left-behind && cat /proc/sys/kernel/random/boot_id") == boot
 
 
+@pytest.mark.full
 def test_an_interrupted_run_is_resumed_without_loss_or_repeat(lab, folder):
     with Background(lab, SMALL, after=5) as run:
         run.process.send_signal(signal.SIGINT)

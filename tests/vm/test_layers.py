@@ -36,6 +36,7 @@ def keeps_the_contract(lab, stacks, image="debian-13"):
     return run
 
 
+@pytest.mark.full
 def test_a_stack_of_every_kind_of_layer(lab):
     layers = "gocryptfs on ext4 on file on ext2 on lvm on luks on integrity on raid"
     run = keeps_the_contract(lab, [f"{{layers: {layers}, volume_size: 320MiB}}"])
@@ -44,6 +45,7 @@ def test_a_stack_of_every_kind_of_layer(lab):
     assert (proof.settings["layers"], proof.settings["raid.level"]) == (layers, 1)
 
 
+@pytest.mark.full
 def test_each_member_of_an_array_can_have_its_own_luks(lab):
     run = keeps_the_contract(lab, ["{layers: ext4 on raid5 on luks, volume_size: 240MiB}"])
     [proof] = [trial for trial in run.select(kind="proof") if "raid5" in trial.scheme]

@@ -63,6 +63,7 @@ def test_a_cipher_costs_the_same_in_a_kernel_worker_and_a_soft_interrupt(
     assert (luks["scheduled"] * GIB / read > known * 0.9) == is_a_task
 
 
+@pytest.mark.full
 def test_small_writes_cannot_be_compressed(lab):
     run = lab.run(f"""{ONCE}
 schemes: [plain]

@@ -53,6 +53,7 @@ def test_a_guest_that_stays_busy_is_invalid_and_names_the_cause(workloads):
     assert all("the busiest tasks were python" in trial.reason for trial in trials)
 
 
+@pytest.mark.full
 def test_after_a_failed_or_hung_trial_the_disk_is_clean_and_the_run_goes_on(lab):
     listed = "workloads: [hang, crash, honest-read]\nschemes: [luks]\nbaseline: luks\n"
     run = lab.run(f"{PLUGIN}{listed}rounds: 2\ntimeout: 10s", status=1)
