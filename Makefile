@@ -62,8 +62,8 @@ lint: $(INSTALLED_DEV) ## Run ruff, import-linter and mypy
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 
-test-fast: $(INSTALLED_DEV) ## Run the tests that need no VM and no other program
-	$(BIN)/pytest -q -n auto --dist worksteal -m "not tools and not vm and not full"
+test-fast: $(INSTALLED_DEV) ## Run the quick tests, which need no VM and no other program
+	$(BIN)/pytest -q -n auto --dist worksteal -m "not (tools or vm or lengthy or full)"
 
 test: lint ## Run the linters and the tests, with a real build, boot, run and teardown
 	$(BIN)/pytest -q -n 3 --dist loadgroup -m "not full" --durations=10

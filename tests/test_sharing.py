@@ -117,6 +117,7 @@ def everything(planned):
     return planned.experiment.hosts, planned.claims, cells, secrets
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize("text", SAID, ids=["disks", "hosts", "passphrases"])
 def test_results_hold_nothing_private_and_resume_after_down(command, monkeypatch, home, text):
     lab = interrupted_run(command, monkeypatch, home, text)

@@ -73,6 +73,7 @@ def random_layout(rng):
     return "\n".join(delimiter.join(map(str, line)) for line in lines), truth, roles
 
 
+@pytest.mark.lengthy
 def test_any_layout_gives_the_true_ratios_or_a_refusal_that_options_settle(tmp_path):
     file, unaided = tmp_path / "in.txt", 0
     for seed in range(200):

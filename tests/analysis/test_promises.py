@@ -59,6 +59,7 @@ def speeds(trials):
     }
 
 
+@pytest.mark.lengthy
 def test_a_budget_passes_only_what_it_checked_and_the_worst_case_is_shown():
     statuses = []
     for seed in range(200):

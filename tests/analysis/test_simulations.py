@@ -5,6 +5,7 @@ import pytest
 from cryptbench.results.manifest import Design
 from tests.analysis.simulation import Scenario, simulate
 
+pytestmark = pytest.mark.lengthy
 SIZES = [60, pytest.param(1000, marks=pytest.mark.full)]
 
 

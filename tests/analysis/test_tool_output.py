@@ -174,6 +174,7 @@ def test_two_cipher_benchmarks_keep_their_headings(rows_of):
 FIO = "fio --name=a --filename=data --size=256k --rw=randrw --output-format="
 
 
+@pytest.mark.tools
 @pytest.mark.parametrize(
     "form", ["normal", "terse", *(f"terse --terse-version={n}" for n in (4, 5))]
 )
@@ -189,6 +190,7 @@ def test_real_fio_says_the_same_in_each_format(rows_of, tmp_path, form):
         assert latency.value == pytest.approx(exact["lat_ns"]["mean"] / 1e9, rel=0.01)
 
 
+@pytest.mark.tools
 @pytest.mark.parametrize("form", ["json", "normal", "terse"])
 def test_real_fios_running_totals_are_no_repeats(rows_of, tmp_path, form):
     line = f"{FIO}{form} --time_based --runtime=1200ms --rate_iops=50 --status-interval=500ms"
@@ -208,6 +210,7 @@ def test_real_dd(rows_of, tmp_path):
     assert (row.value, row.unit) == (pytest.approx(2 * 2**20 / 1e6 / seconds), "MB/s")
 
 
+@pytest.mark.tools
 @pytest.mark.parametrize(("form", "n"), [("json", 3), ("csv", 1), ("markdown", 1)])
 def test_real_hyperfine(rows_of, tmp_path, form, n):
     export = "" if form == "json" else f"--export-{form} {form}"

@@ -113,6 +113,7 @@ def test_compare_explains_one_folder_and_a_page_that_it_cannot_write(command, fo
     assert "Name a file with -o" in command("compare", one, one, "-o", tmp_path / "no/page").err
 
 
+@pytest.mark.tools
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint")
 def test_the_manuals_github_job_is_valid():
     [job] = re.findall(

@@ -225,6 +225,7 @@ steps = st.tuples(
 )
 
 
+@pytest.mark.lengthy
 @settings(seeded, max_examples=15)
 @given(st.lists(steps, min_size=20, max_size=30))
 def test_no_order_of_commands_loses_a_point_or_a_line(command, vm, monkeypatch, tmp_path, order):

@@ -54,6 +54,7 @@ def test_a_fault_of_kvm_is_remembered_until_the_host_reboots(probe, monkeypatch)
     assert kvm.known(HERE) is None
 
 
+@pytest.mark.lengthy
 def test_a_slow_guest_is_waited_for_and_a_silent_one_is_not(probe, monkeypatch):
     monkeypatch.setattr(kvm, "STALL_SECONDS", 1)
     assert probe(f"for step in a b c d e f g h; do echo $step; sleep 0.2; done; {BOOTS}")

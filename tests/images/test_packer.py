@@ -47,6 +47,7 @@ def build(tmp_path, monkeypatch):
     return build
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize(
     "step",
     [

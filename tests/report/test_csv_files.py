@@ -52,6 +52,7 @@ def test_what_entered_no_result_is_there_and_marked(tmp_path):
     assert (lines[2]["scheme"], lines[2]["value"]) == (f"'{AWKWARD}", "")
 
 
+@pytest.mark.tools
 @pytest.mark.skipif(not shutil.which("Rscript"), reason="needs R")
 def test_the_manuals_r_example_loads_the_measurements(real, tmp_path):
     folder = tmp_path / "results/latest"

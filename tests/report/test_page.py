@@ -8,6 +8,7 @@ import pytest
 from cryptbench.results.records import StoredMetric
 from tests.report.runs import AWKWARD, awkward_run, everything, matrix, proof, trial, write
 
+pytestmark = pytest.mark.lengthy
 PAIR = {"plain": 1, "luks": 2}
 
 

@@ -114,6 +114,7 @@ def test_a_run_cut_after_its_least_rounds_is_unfinished_unless_the_rule_ended_it
     assert ("Within the budget? Yes." in " ".join(shown)) == bool(stopped)
 
 
+@pytest.mark.lengthy
 def test_a_terminal_without_utf_8_gets_stand_ins(tmp_path):
     trials = rounds("plain", [100, 101, 99]) + rounds("chiffré", [50, 51, 49])
     folder = results_folder(tmp_path / "out", trials)

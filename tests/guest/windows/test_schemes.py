@@ -168,6 +168,7 @@ def test_the_drivers_number_their_cascades_differently(windows, opened, name, nu
         opened(name)
 
 
+@pytest.mark.lengthy
 @pytest.mark.parametrize(("version", "first"), [(0x125, 7), (0x126, 6)])
 def test_veracrypt_renumbered_its_cascades_when_it_dropped_gost(windows, opened, version, first):
     windows.driver_version = version
