@@ -52,7 +52,7 @@ def checks(lab: Driver) -> Iterator[Line]:
             "seq-read": (profile.read_rate, 1e6, "MB/s"),
             "seq-write": (profile.write_rate, 1e6, "MB/s"),
             "rand-read depth=1": (1 / profile.latency, 1, "a second"),
-            "rand-read depth=8": (profile.operations, 1, "a second"),
+            "rand-read depth=8": (min(8, profile.depth) / profile.latency, 1, "a second"),
         }
         for workload, (model, scale, unit) in models.items():
             [trial] = run.select(kind="measure", workload=workload)

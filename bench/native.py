@@ -1,6 +1,7 @@
 """How soon, how truly and how surely `target: here` decides.
 
-Run as root on an idle host, from the repository's root: .venv/bin/python -m bench.native [CHECK...]
+Run as root on an idle host, after `make lab EXPERIMENT=here`:
+.venv/bin/python -m bench.native [CHECK...]
 The checks are here, planted and a-a. Exit status 1 means that a target was missed.
 """
 
