@@ -42,6 +42,14 @@ def test_a_plug_in_that_does_not_offer_turns_keeps_its_baseline_out_of_them_too(
     assert {(t.status, t.turns) for t in done.select(kind="measure")} == {("ok", None)}
 
 
+def test_without_turns_a_stated_size_that_is_too_short_is_kept_and_repeated(here):
+    settings = "turns: false\nmin_duration: 20ms\nrounds: 1\ntimeout: 15s"
+    done = here.run(f"schemes: [plain]\nworkloads: [seq-read: {{size: 4MiB}}]\n{settings}")
+    [warm_up], [trial] = done.select(kind="warmup"), done.select(kind="measure")
+    assert {(t.status, t.options["size"]) for t in (warm_up, trial)} == {("ok", 4 << 20)}
+    assert trial.timing.seconds >= 0.02
+
+
 def test_the_loop_device_reads_ahead_as_the_disk_below_it_while_the_run_lasts(here):
     with here.scratch_on("mkfs.ext4", "-q"):
         below = run("findmnt", "-no", "SOURCE", here.folder / "scratch")

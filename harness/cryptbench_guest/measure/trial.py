@@ -125,7 +125,10 @@ def _passes(volume: Scheme, workload: Workload, least: MinDuration, meter: Meter
 def grow(
     volume: Scheme, workload: Workload, names: list[str], least: MinDuration, record: Record
 ) -> None:
-    """Raises the named sizes until one pass lasts long enough, or half the volume is filled."""
+    """Raises the named sizes until one pass lasts long enough, or half the volume is filled.
+
+    With no names it times one pass, from which the host works out how many are needed.
+    """
     room = (volume.options.get("volume_size") or volume.scratch.region) // 2
     while True:
         meter = Meter(volume)
@@ -133,7 +136,7 @@ def grow(
         factor = 2 ** math.ceil(math.log2(least.seconds / least.spent(meter.total)))
         while factor > 1 and _takes(volume, _scaled(workload, names, factor), workload) > room:
             factor //= 2
-        if factor <= 1:
+        if factor <= 1 or not names:
             summarise(workload, [result], meter.total, record)
             return
         workload.options = _scaled(workload, names, factor)
