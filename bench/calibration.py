@@ -144,9 +144,12 @@ def main(folder: Path) -> int:
         )
 
     gaps = (a.counted / b.counted for a, b in pairs(found) if a.real < b.real)
+    widest = math.ceil(100 * max(gaps, default=GOAL)) / 100
+    print(f"The widest counted gap that the real CPU reversed is {widest}.")
     figures = {
         "cpu": ResultsFolder(folder / "schemes-native").manifest().host["cpu"],
-        "least_gap": math.ceil(100 * max(gaps, default=GOAL)) / 100,
+        # One run without a reversal does not disprove another run's.
+        "least_gap": max(widest, real_cpu.calibration().least_gap),
         "paid": {
             case: [round(each, 2) for each in (row.ratio, row.ratio_low, row.ratio_high)]
             for case, row in sorted((cell.case, cell.native) for cell in found)
