@@ -13,7 +13,7 @@ from pathlib import Path
 
 from cryptbench.host import ssh, system_packages, tools
 from cryptbench.images import bootstrap, image_build, linux_image, recipes
-from cryptbench.support import commands, paths
+from cryptbench.support import commands, locks, paths
 
 SCRIPTS = Path(__file__).with_name("rig")
 LOCK = paths.DATA / "requirements.lock"  # `make` installs these versions and no others
@@ -27,21 +27,27 @@ def ensure():
     scripts = [file.read_text() for file in sorted(SCRIPTS.iterdir())]
     inputs = repr([scripts, PACKAGES, _requirements(), LOCK.read_text(), RECIPE.inputs_hash])
     folder = paths.cache() / "rig" / hashlib.sha256(inputs.encode()).hexdigest()[:12]
-    if not folder.exists():
-        work = folder.with_suffix(".building")
-        work.mkdir(parents=True, exist_ok=True)
-        tools.install_missing()
-        _supply(work / "supplies", ssh.make_key(work / "key"))
-        script = ["bash", SCRIPTS / "bootstrap.sh", "../../../images/bootstrap/overlay"]
-        with (
-            bootstrap.surrounded([*script, ",".join(PACKAGES)]) as command,
-            (work / "tree.tar").open("wb") as tree,
-        ):
-            subprocess.run(command, env=commands.environment(), stdout=tree, check=True)
-        command = ["fakeroot", "bash", SCRIPTS / "make-disk.sh"]
-        subprocess.run(command, env=commands.environment(), cwd=work, check=True)
-        work.rename(folder)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with locks.held(f"{folder}.lock", lambda: print("Waiting for another shard's build")):
+        if not folder.exists():
+            _build(folder)
     return folder
+
+
+def _build(folder):
+    work = folder.with_suffix(".building")
+    work.mkdir(parents=True, exist_ok=True)
+    tools.install_missing()
+    _supply(work / "supplies", ssh.make_key(work / "key"))
+    script = ["bash", SCRIPTS / "bootstrap.sh", "../../../images/bootstrap/overlay"]
+    with (
+        bootstrap.surrounded([*script, ",".join(PACKAGES)]) as command,
+        (work / "tree.tar").open("wb") as tree,
+    ):
+        subprocess.run(command, env=commands.environment(), stdout=tree, check=True)
+    command = ["fakeroot", "bash", SCRIPTS / "make-disk.sh"]
+    subprocess.run(command, env=commands.environment(), cwd=work, check=True)
+    work.rename(folder)
 
 
 def _requirements():
