@@ -52,12 +52,14 @@ jobs:
       - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      # The runner has Chromium already.
+      # The runner has Chromium and Go already.
       - name: Install the programs without which tests skip
         run: |
           sudo apt-get update
           sudo apt-get install -y --no-install-recommends \
-            fio poppler-utils postgresql r-base-core texlive-latex-recommended
+            fio hyperfine poppler-utils postgresql r-base-core texlive-latex-recommended
+          GOBIN="$RUNNER_TEMP" go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.7
+          sudo install "$RUNNER_TEMP/actionlint" /usr/local/bin
       - name: Leave the lab its counted clock, which a busy runner cannot disturb
         if: ${{ !startsWith(matrix.shard, 'kvm') }}
         run: sudo rm -f /dev/kvm
