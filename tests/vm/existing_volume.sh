@@ -1,6 +1,6 @@
 #!/bin/bash
 # Makes a user's volume in a lab machine, mounted read-only at /mnt/data, and removes the last one.
-# Its disks are loop devices in memory, whose speed does not depend on the host.
+# Its disks are loop devices in memory, or a RAM disk, whose speed does not depend on the host.
 # Usage: existing_volume.sh LAYOUT [OPTIONS OF luksFormat]. The passphrase is "secret".
 set -euo pipefail
 layout=$1
@@ -10,6 +10,7 @@ shift
 [ ! -e /dev/payroll_vg ] || vgchange -q --activate n payroll_vg
 [ ! -e /dev/mapper/payroll ] || cryptsetup close payroll
 [ ! -e /dev/md7 ] || mdadm --stop /dev/md7
+[ ! -e /dev/ram0 ] || wipefs --all --quiet /dev/ram0
 for file in /dev/shm/disk-*; do
   losetup --associated "$file" --noheadings --output NAME | xargs -r losetup --detach
   rm -f "$file"
@@ -21,7 +22,13 @@ disk() {
   losetup --find --show "/dev/shm/disk-$1"
 }
 
-lower=$(disk 1)
+if [ "$layout" = ram ]; then
+  modprobe brd rd_nr=1 rd_size=81920
+  lower=/dev/ram0
+  ln -s "$lower" /dev/shm/disk-1 # where the tests look for disks to hash
+else
+  lower=$(disk 1)
+fi
 if [ "${BLOCK:-4096}" = 1024 ]; then
   # Such a file system leaves a gap in every 8 MiB, so this disk has been full before.
   { yes old || true; } | head -c 80M | dd of="$lower" bs=1M iflag=fullblock oflag=direct status=none

@@ -16,7 +16,8 @@ pytestmark = pytest.mark.vm
 SERPENT = "--cipher serpent-xts-plain64 --sector-size 512"
 BEST = "--cipher aes-xts-plain64 --sector-size 4096"
 # The hash and the written sectors of each disk, and all that an inspection could leave behind.
-LOOK = """sha1sum /dev/shm/disk-*; awk '{print $7}' /sys/block/loop[01]/stat
+LOOK = """[ ! -e /dev/ram0 ] || blockdev --flushbufs /dev/ram0
+sha1sum /dev/shm/disk-*; awk '{print $7}' /sys/block/loop[01]/stat
 dmsetup ls | sort; ls -d /var/lib/cryptbench-run /run/cryptbench 2>/dev/null; pgrep -lx fio; true"""
 SETTINGS = "cryptsetup status payroll | grep -E 'cipher|keysize|sector size|flags'"
 
@@ -175,10 +176,14 @@ def test_luks1_is_reencrypted_while_closed_and_keeps_its_sectors(server, layout,
 @pytest.mark.full
 @pytest.mark.parametrize("version", ["luks1", "luks2"])
 def test_a_flag_alone_is_changed_without_rewriting(server, version):
-    """Small blocks rule out large sectors, which leaves only the flag."""
-    server.make("plain", f"--type {version} --cipher aes-xts-plain64 --sector-size 512", BLOCK=1024)
+    """Small blocks rule out large sectors, which leaves only the flag.
+
+    The volume is on a RAM disk. On a loop device the flag also slows parallel reads by about the
+    margin of 5%, so the right answer there is sometimes a change and sometimes a trade-off.
+    """
+    server.make("ram", f"--type {version} --cipher aes-xts-plain64 --sector-size 512", BLOCK=1024)
     data, settings = server.data(), server.ssh(SETTINGS)
-    run = server.inspect("/mnt/data", "--rounds", "8")  # with small sectors the gain is slight
+    run = server.inspect("/mnt/data", "--rounds", "8")
     assert ("uses blocks of 1024 bytes" in prose(run)) == (version == "luks2")
     advice, undo = advice_and_undo(run)
     assert "reencrypt" not in advice
