@@ -45,8 +45,9 @@ def test_a_read_only_folder(here):
 
 
 def test_too_little_room(here):
-    free = shutil.disk_usage(here.folder).free - (512 << 20)
-    assert "GiB for others" in refusal(here, disk=f"size: {free}")
+    with here.scratch_on("mkfs.ext4", "-q"):  # so that no other writer changes the free space
+        free = shutil.disk_usage(here.folder / "scratch").free - (512 << 20)
+        assert "GiB for others" in refusal(here, disk=f"size: {free}")
 
 
 def test_a_missing_program_stops_the_run_though_other_schemes_could_go_on(here):

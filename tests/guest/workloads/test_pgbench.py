@@ -26,10 +26,6 @@ def database(folder, workplace, tmp_path_factory, monkeypatch):
     return folder
 
 
-def shared_memory():
-    return Path("/proc/sysvipc/shm").read_text().count("\n"), set(Path("/dev/shm").glob("Postgre*"))
-
-
 @pytest.mark.tools
 def test_its_figures_agree_with_pgbenchs_own(database, monkeypatch):
     monkeypatch.setenv("PGOPTIONS", "--no-such-setting=1")
@@ -88,10 +84,13 @@ def test_commits_that_stay_in_a_cache_are_invalid(database, monkeypatch):
 @pytest.mark.tools
 def test_a_server_has_no_port_and_no_shared_memory_in_the_machines_sight(database):
     postgres.place_cluster(path := database.directory / "cluster", 1)
-    before = shared_memory()
-    with postgres.running(path, {}):
+    with postgres.running(path, {}) as server:
         assert postgres.query("SELECT length(current_setting('listen_addresses'))") == [0]
-        assert shared_memory() == before
+        # The machine's own lists of shared memory also hold that of tests that run beside this one.
+        process = Path(f"/proc/{server.pid}")
+        assert (process / "comm").read_text() == "postgres\n"
+        assert (process / "ns/ipc").readlink() != Path("/proc/self/ns/ipc").readlink()
+        assert "/dev/shm/" not in (process / "maps").read_text()
 
 
 def test_a_machine_without_a_server_is_a_skip(monkeypatch, tmp_path):
